@@ -1,0 +1,23 @@
+# One program. Each directory adds its sources, and names its suite with tropic_bench_suite.
+add_executable(tropic-bench main.c report.c)
+tropic_configure_target(tropic-bench)
+target_include_directories(tropic-bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tropic-bench PRIVATE Tropic::core OpenMP::OpenMP_C m)
+set_target_properties(tropic-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+function(tropic_bench_suite name)
+  string(TOUPPER ${name} upper)
+  target_compile_definitions(tropic-bench PRIVATE BENCH_HAS_${upper})
+  target_sources(tropic-bench PRIVATE ${ARGN})
+endfunction()
+
+add_subdirectory(cpu)
+add_subdirectory(closure)
+add_subdirectory(files)
+if(TROPIC_HAVE_CUDA)
+  add_subdirectory(cuda)
+endif()
+if(TROPIC_HAVE_MPI)
+  add_subdirectory(summa)
+  add_subdirectory(checkpoint)
+endif()

@@ -1,0 +1,291 @@
+/* Tropic: matrix products and closures over tropical semirings.
+ *
+ * These rules hold for every call unless its comment says otherwise.
+ *
+ * Ownership  Views, options and arrays are borrowed: the library keeps no pointer to them once
+ *            the work is done.
+ * Threads    A context serves one call at a time. Calls on different contexts, or on NULL, may
+ *            run at once, also inside the caller's parallel region.
+ * MPI        Nothing in this header is collective.
+ * Errors     A call returns a status, and tropic_last_error() says why. Any call may return
+ *            TROPIC_INVALID_ARGUMENT or TROPIC_UNSUPPORTED, and then has touched no output. Any
+ *            may return TROPIC_OUT_OF_MEMORY and, on a CUDA context, the statuses from
+ *            TROPIC_NO_DRIVER to TROPIC_CUDA_ERROR.
+ * Waiting    A product, backward pass or companion whose operands are all in device memory only
+ *            queues work on the context's stream. Every other call returns when it is done.
+ */
+#ifndef TROPIC_TROPIC_H
+#define TROPIC_TROPIC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TROPIC_VERSION_MAJOR 1
+#define TROPIC_VERSION_MINOR 0
+#define TROPIC_VERSION_PATCH 0
+
+/* ---- Statuses and queries ---- */
+
+typedef enum tropic_status {
+    TROPIC_OK = 0,
+    TROPIC_INVALID_ARGUMENT = 1,
+    TROPIC_UNSUPPORTED = 2, /* no such pair of semiring and type, or of type and option */
+    TROPIC_OUT_OF_MEMORY = 3,
+    TROPIC_IMPROVING_CYCLE = 4, /* a cycle improves for ever, so there is no closure */
+    TROPIC_OVERFLOW = 5,        /* a best distance does not fit the integer type */
+    TROPIC_STOPPED = 6,         /* a callback asked to stop */
+    TROPIC_BAD_FILE = 7,        /* a file is missing, malformed, ambiguous or cut off */
+    TROPIC_IO_ERROR = 8,        /* the system failed a read or a write */
+    TROPIC_NO_DRIVER = 9,
+    TROPIC_DRIVER_TOO_OLD = 10,
+    TROPIC_NO_DEVICE = 11,
+    TROPIC_NO_KERNEL = 12, /* this build holds no code for the GPU */
+    TROPIC_CUDA_ERROR = 13,
+    TROPIC_MPI_ERROR = 14
+} tropic_status;
+
+/* Why this thread's last failed call failed: the call, the argument and its value. Empty before
+ * any failure. The text belongs to the library and lasts until the thread's next failure. */
+const char *tropic_last_error(void);
+
+/* A few words for a status, such as "out of memory". Static text, as from the next two calls. */
+const char *tropic_status_name(tropic_status status);
+
+/* The version of the linked library, as "major.minor.patch". */
+const char *tropic_version(void);
+
+/* The CPU kernels in use: "portable", "sse4.1", "avx2", "avx512" or "neon". TROPIC_ISA in the
+ * environment, read once, caps the choice. */
+const char *tropic_isa(void);
+
+/* ---- Semirings and element types ---- */
+
+/* Named for their sum, then their product. NaN counts as the zero, and the zero absorbs. */
+typedef enum tropic_semiring {
+    TROPIC_MIN_PLUS = 0,  /* zero +inf, one 0: shortest paths */
+    TROPIC_MAX_PLUS = 1,  /* zero -inf, one 0: critical paths, Viterbi */
+    TROPIC_MAX_TIMES = 2, /* zero 0, one 1: most reliable paths */
+    TROPIC_MIN_TIMES = 3, /* zero +inf, one 1 */
+    TROPIC_MAX_MIN = 4,   /* zero -inf, one +inf: widest paths */
+    TROPIC_MIN_MAX = 5,   /* zero +inf, one -inf: minimax paths */
+    TROPIC_OR_AND = 6     /* zero 0, one all true: reachability */
+} tropic_semiring;
+
+/* The integer types stand in for an infinity with their end, and saturate instead of wrapping.
+ * The last three are for TROPIC_OR_AND, which takes no other. */
+typedef enum tropic_type {
+    TROPIC_F32 = 0,
+    TROPIC_F64 = 1,
+    TROPIC_I16 = 2,
+    TROPIC_I32 = 3,
+    TROPIC_I64 = 4,
+    TROPIC_BOOL = 5, /* a byte: non-zero is true, and results are 0 or 1 */
+    TROPIC_U32 = 6,  /* bitwise: 32 independent problems */
+    TROPIC_U64 = 7
+} tropic_type;
+
+/* Static names such as "min-plus" and "f32", or NULL for an unknown value. */
+const char *tropic_semiring_name(tropic_semiring semiring);
+const char *tropic_type_name(tropic_type type);
+
+/* The inverse of the two calls above. The error for an unknown name lists the known ones. */
+tropic_status tropic_semiring_from_name(const char *name, tropic_semiring *semiring);
+tropic_status tropic_type_from_name(const char *name, tropic_type *type);
+
+/* Bytes in one element, or 0 for an unknown type. */
+size_t tropic_type_size(tropic_type type);
+
+/* Stores the semiring's zero, or its one, as one element of `type` in host memory. */
+tropic_status tropic_semiring_zero(tropic_semiring semiring, tropic_type type, void *element);
+tropic_status tropic_semiring_one(tropic_semiring semiring, tropic_type type, void *element);
+
+/* ---- Matrix views ---- */
+
+typedef enum tropic_memory { TROPIC_HOST = 0, TROPIC_DEVICE = 1 } tropic_memory;
+
+/* A view of the caller's memory. Element (i, j) of matrix p in the batch is
+ * data[p * batch_stride + i * row_stride + j * col_stride]. An input's strides may be 0 or
+ * negative. An output's elements must be distinct, and it may not overlap another operand. */
+typedef struct tropic_matrix {
+    void *data;
+    tropic_type type;
+    tropic_memory memory;
+    int64_t rows, cols, batch;                    /* batch is 1 for a single matrix */
+    int64_t row_stride, col_stride, batch_stride; /* in elements */
+} tropic_matrix;
+
+/* These build views and cannot fail; the call that receives a view checks it. */
+
+/* One contiguous row-major matrix. */
+tropic_matrix tropic_view(const void *data, tropic_type type, tropic_memory memory, int64_t rows,
+                          int64_t cols);
+
+/* The same elements with rows and columns exchanged. */
+tropic_matrix tropic_view_transposed(tropic_matrix view);
+
+/* The rows x cols block whose first element is (row, col). A block that does not lie inside
+ * `view` has -1 rows, which every call refuses. */
+tropic_matrix tropic_view_block(tropic_matrix view, int64_t row, int64_t col, int64_t rows,
+                                int64_t cols);
+
+/* `batch` matrices shaped like `view`, each `batch_stride` elements after the last. */
+tropic_matrix tropic_view_batched(tropic_matrix view, int64_t batch, int64_t batch_stride);
+
+/* ---- Contexts ---- */
+
+/* Says where work runs, and owns a reusable workspace. NULL means the CPU with OpenMP's
+ * defaults. <tropic/cuda.h> makes the CUDA kind. */
+typedef struct tropic_context tropic_context;
+
+/* Makes a CPU context that uses at most `threads` threads; 0 means OpenMP's default at each
+ * call. The caller destroys it. */
+tropic_status tropic_context_create(int threads, tropic_context **context);
+
+/* Frees a context of either kind. Work that it has queued still completes. Accepts NULL. */
+void tropic_context_destroy(tropic_context *context);
+
+/* The context's own kind of memory: TROPIC_DEVICE for a CUDA context. */
+tropic_memory tropic_context_memory(const tropic_context *context);
+
+/* The most CPU threads that a call on this context would use now. */
+int tropic_context_threads(const tropic_context *context);
+
+/* Waits for all queued work, and reports a failure in it. */
+tropic_status tropic_context_synchronize(tropic_context *context);
+
+/* Allocates uninitialised memory, aligned for the kernels; large host blocks ask for huge
+ * pages. Device memory needs a CUDA context. Any other memory works in every call as well. */
+tropic_status tropic_allocate(tropic_context *context, tropic_memory memory, size_t bytes,
+                              void **data);
+
+/* Frees what tropic_allocate gave for this context and kind of memory. Accepts NULL. */
+void tropic_free(tropic_context *context, tropic_memory memory, void *data);
+
+/* ---- Products ---- */
+
+typedef enum tropic_mode {
+    TROPIC_OVERWRITE = 0, /* never reads the output */
+    TROPIC_ACCUMULATE = 1 /* sums the result into the output */
+} tropic_mode;
+
+/* Start from TROPIC_GEMM_OPTIONS_INIT. In every options struct a zero field means the default,
+ * and later versions only append fields. */
+typedef struct tropic_gemm_options {
+    size_t size;
+
+    /* Output, TROPIC_I32, shaped like C: the smallest k whose term attains the result, or -1
+     * when no term beats the zero (when accumulating: the old C). Not for u32 or u64. */
+    const tropic_matrix *witness;
+    /* Added to each k, for a product split along k. witness_offset + k must fit int32. */
+    int64_t witness_offset;
+    /* Non-zero, when accumulating: the old witness stays where the old C wins, and a tie takes
+     * the smaller of the two. So the pieces of a split product may come in any order. */
+    int merge_witness;
+
+    /* Counting, for min-plus and max-plus. TROPIC_F64, shaped like A, B and C. c_counts is the
+     * output and turns counting on; an absent input counts 1 for each element. Counts multiply
+     * along a term, ties add them (the old C's too), and the zero counts 0. */
+    const tropic_matrix *a_counts, *b_counts, *c_counts;
+} tropic_gemm_options;
+
+#define TROPIC_GEMM_OPTIONS_INIT                                  \
+    {                                                             \
+        sizeof(tropic_gemm_options), NULL, 0, 0, NULL, NULL, NULL \
+    }
+
+/* C[i,j] = sum over k of A[i,k] * B[k,j] in the semiring, for each matrix of the batch. All
+ * three have one type. An input with a batch of 1 serves every matrix of C. On a CUDA context
+ * each operand may be in host or device memory. `options` may be NULL. */
+tropic_status tropic_gemm(tropic_context *context, tropic_semiring semiring, const tropic_matrix *a,
+                          const tropic_matrix *b, tropic_mode mode, const tropic_matrix *c,
+                          const tropic_gemm_options *options);
+
+/* `count` independent products of any shapes. a, b, c and each view in `options` are arrays of
+ * `count` views. All are checked before any is computed. */
+tropic_status tropic_gemm_list(tropic_context *context, tropic_semiring semiring, int64_t count,
+                               const tropic_matrix *a, const tropic_matrix *b, tropic_mode mode,
+                               const tropic_matrix *c, const tropic_gemm_options *options);
+
+/* The gradients of A and B (f32 or f64) from a product's witness and the gradient of C. A tie
+ * inside max-min or min-max goes to A, and a witness outside 0..k-1 gives nothing. Accumulating
+ * is ordinary addition. Either of grad_a and grad_b may be NULL; each has grad_c's batch. All
+ * operands are in one kind of memory. Sums repeat bit for bit on one back end. */
+tropic_status tropic_gemm_backward(tropic_context *context, tropic_semiring semiring,
+                                   const tropic_matrix *a, const tropic_matrix *b,
+                                   const tropic_matrix *witness, const tropic_matrix *grad_c,
+                                   tropic_mode mode, const tropic_matrix *grad_a,
+                                   const tropic_matrix *grad_b);
+
+/* `count` independent backward passes; each view argument is an array of `count` views. */
+tropic_status tropic_gemm_backward_list(tropic_context *context, tropic_semiring semiring,
+                                        int64_t count, const tropic_matrix *a,
+                                        const tropic_matrix *b, const tropic_matrix *witness,
+                                        const tropic_matrix *grad_c, tropic_mode mode,
+                                        const tropic_matrix *grad_a, const tropic_matrix *grad_b);
+
+/* ---- BLAS-shaped shorthands ---- */
+
+typedef enum tropic_layout { TROPIC_ROW_MAJOR = 101, TROPIC_COL_MAJOR = 102 } tropic_layout;
+typedef enum tropic_transpose { TROPIC_NO_TRANS = 111, TROPIC_TRANS = 112 } tropic_transpose;
+
+/* tropic_gemm on an m x k op(A), a k x n op(B) and an m x n C, all in the context's own kind of
+ * memory. Leading dimensions mean what they do in CBLAS. */
+tropic_status tropic_sgemm(tropic_context *context, tropic_semiring semiring, tropic_layout layout,
+                           tropic_transpose trans_a, tropic_transpose trans_b, int64_t m, int64_t n,
+                           int64_t k, const float *a, int64_t lda, const float *b, int64_t ldb,
+                           tropic_mode mode, float *c, int64_t ldc);
+tropic_status tropic_dgemm(tropic_context *context, tropic_semiring semiring, tropic_layout layout,
+                           tropic_transpose trans_a, tropic_transpose trans_b, int64_t m, int64_t n,
+                           int64_t k, const double *a, int64_t lda, const double *b, int64_t ldb,
+                           tropic_mode mode, double *c, int64_t ldc);
+tropic_status tropic_igemm(tropic_context *context, tropic_semiring semiring, tropic_layout layout,
+                           tropic_transpose trans_a, tropic_transpose trans_b, int64_t m, int64_t n,
+                           int64_t k, const int32_t *a, int64_t lda, const int32_t *b, int64_t ldb,
+                           tropic_mode mode, int32_t *c, int64_t ldc);
+
+/* ---- Companions ---- */
+
+/* Sets every element to the semiring's zero. */
+tropic_status tropic_fill_zero(tropic_context *context, tropic_semiring semiring,
+                               const tropic_matrix *c);
+
+/* Sets the diagonal to the semiring's one and the rest to its zero. C need not be square. */
+tropic_status tropic_fill_identity(tropic_context *context, tropic_semiring semiring,
+                                   const tropic_matrix *c);
+
+/* C = C + A in the semiring, element by element, all in one kind of memory. Give both
+ * witnesses or neither: c_witness takes the winner's, and the smaller on a tie. */
+tropic_status tropic_add(tropic_context *context, tropic_semiring semiring, const tropic_matrix *a,
+                         const tropic_matrix *a_witness, const tropic_matrix *c,
+                         const tropic_matrix *c_witness);
+
+/* C = A to the power `exponent` >= 0, by left-to-right binary powering, in one kind of memory.
+ * Above the second power it allocates one more matrix like C. */
+tropic_status tropic_power(tropic_context *context, tropic_semiring semiring,
+                           const tropic_matrix *a, int64_t exponent, const tropic_matrix *c);
+
+/* Copies the bits of each element between views of one type and shape, in any memories. */
+tropic_status tropic_copy(tropic_context *context, const tropic_matrix *from,
+                          const tropic_matrix *to);
+
+/* ---- Closure ---- */
+
+/* A directed graph in host memory: edge e runs from[e] -> to[e], counted from 0. Of parallel
+ * edges the best counts. A weight that is NaN or the semiring's zero means no edge. */
+typedef struct tropic_edges {
+    int64_t vertices; /* at most INT32_MAX */
+    int64_t count;
+    const int32_t *from, *to;
+    const void *weights; /* `count` elements of `type`; NULL gives each edge 1, or all true */
+    tropic_type type;
+} tropic_edges;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
