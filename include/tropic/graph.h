@@ -1,0 +1,157 @@
+/* Tropic's file readers: Matrix Market, DIMACS, edge lists and NumPy's .npy.
+ *
+ * Ownership  Paths, options and buffers are borrowed for the call.
+ * Threads    Any calls may run at once. A graph never changes after it is read.
+ * MPI        Nothing in this header is collective.
+ * Errors     TROPIC_BAD_FILE: a file is missing, malformed, ambiguous or cut off, or holds a weight
+ *            that the type cannot. tropic_last_error() names the file, the line and the cause, and
+ *            the option that settles it, spelled as the command's flag (--skip-rows for skip_rows).
+ *            Also TROPIC_IO_ERROR, TROPIC_OUT_OF_MEMORY, TROPIC_INVALID_ARGUMENT and
+ *            TROPIC_UNSUPPORTED.
+ * Locale     Results do not depend on it.
+ */
+#ifndef TROPIC_GRAPH_H
+#define TROPIC_GRAPH_H
+
+#include <tropic/tropic.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Graphs ---- */
+
+#define TROPIC_GRAPH_MAX_LINE_BYTES 65536
+#define TROPIC_GRAPH_MAX_VERTICES INT32_MAX
+
+typedef enum tropic_format {
+    TROPIC_FORMAT_AUTO = 0,  /* by the contents, then by the name */
+    TROPIC_FORMAT_MTX = 1,   /* Matrix Market; with no banner, coordinate general */
+    TROPIC_FORMAT_GR = 2,    /* DIMACS */
+    TROPIC_FORMAT_EDGES = 3, /* one edge a line */
+    TROPIC_FORMAT_NPY = 4    /* a dense square matrix */
+} tropic_format;
+
+/* Takes "auto", "mtx", "gr", "edges" or "npy". The error for another name lists these. */
+tropic_status tropic_format_from_name(const char *name, tropic_format *format);
+
+/* Start from TROPIC_GRAPH_OPTIONS_INIT. A zero field means the default. */
+typedef struct tropic_graph_options {
+    size_t size;
+    tropic_format format;
+
+    /* Decides which weight means no edge, and which of parallel edges is the best. */
+    tropic_semiring semiring;
+    /* Non-zero: the weights get `type`, which may not be u32 or u64. Otherwise or-and gives bool,
+     * and a .npy file what tropic_npy_choose_type says. Text gives f64 for the -times semirings
+     * or if any weight is no finite 64-bit integer, else i32 if (n - 1) max|w| fits, else i64. */
+    int has_type;
+    tropic_type type;
+
+    int undirected; /* non-zero: each edge also runs backwards */
+    int unweighted; /* non-zero: each edge weighs 1 */
+
+    /* Non-zero: exactly `skip_rows` lines, which may be none, come before the data of a text file.
+     * Otherwise an edge list's title and header rows are recognised. */
+    int has_skip_rows;
+    int64_t skip_rows;
+
+    /* For edge lists. Columns count from 1; with only the first two, each edge weighs 1. */
+    int from_column, to_column, weight_column;
+    int delimiter;    /* a character; ' ' stands for any run of spaces and tabs */
+    int decimal_mark; /* '.' or ','; the other one may then group thousands */
+} tropic_graph_options;
+
+#define TROPIC_GRAPH_OPTIONS_INIT                                                                  \
+    {                                                                                              \
+        sizeof(tropic_graph_options), TROPIC_FORMAT_AUTO, TROPIC_MIN_PLUS, 0, TROPIC_F32, 0, 0, 0, \
+            0, 0, 0, 0, 0, 0                                                                       \
+    }
+
+typedef struct tropic_graph tropic_graph;
+
+/* Reads a file or a pipe, gzipped or not, in one pass on the calling thread. `options` may be
+ * NULL. The caller destroys the graph; after a failure there is none. */
+tropic_status tropic_graph_read(const char *path, const tropic_graph_options *options,
+                                tropic_graph **graph);
+
+/* Accepts NULL. */
+void tropic_graph_destroy(tropic_graph *graph);
+
+/* The edges, which belong to the graph: sorted by (from, to), one for each pair, self-loops
+ * included. `weights` is not NULL, and none is NaN or the semiring's zero. This call and the next
+ * three need a graph and cannot fail. */
+const tropic_edges *tropic_graph_edges(const tropic_graph *graph);
+
+/* The number of edges that are not self-loops. */
+int64_t tropic_graph_pair_count(const tropic_graph *graph);
+
+/* How many of the file's weights were NaN, and so gave no edge. */
+int64_t tropic_graph_nan_count(const tropic_graph *graph);
+
+#define TROPIC_GRAPH_NAME_BYTES 24
+
+/* The file's own name for a vertex, or NULL if there is no such vertex. Matrix Market and DIMACS
+ * count from 1, and .npy from 0. The text is in `buffer` or belongs to the graph. It has no
+ * control characters, and is otherwise the file's bytes, which need not be valid UTF-8. */
+const char *tropic_graph_vertex_name(const tropic_graph *graph, int64_t vertex,
+                                     char buffer[TROPIC_GRAPH_NAME_BYTES]);
+
+/* The inverse, in logarithmic time. An unknown name is TROPIC_INVALID_ARGUMENT. */
+tropic_status tropic_graph_find_vertex(const tropic_graph *graph, const char *name,
+                                       int32_t *vertex);
+
+/* ---- Dense .npy matrices, block by block ---- */
+
+/* What a header says. Element (i, j) is number i * cols + j of the data, or j * rows + i in
+ * Fortran order. */
+typedef struct tropic_npy {
+    int64_t rows, cols;
+    int64_t data_offset; /* in bytes, from the start of the file */
+    int kind;            /* NumPy's letter: 'b' (bool), 'i', 'u' or 'f' */
+    int item_bytes;      /* 1, 2, 4 or 8 */
+    int big_endian;
+    int fortran_order;
+} tropic_npy;
+
+/* Non-zero if `path` is a regular file that starts like a .npy file, so that it can be read by
+ * blocks. It reads six bytes, and nothing from a pipe. */
+int tropic_npy_is_file(const char *path);
+
+/* Reads the header of a two-dimensional array, and checks the file's size against it. */
+tropic_status tropic_npy_read_header(const char *path, tropic_npy *npy);
+
+#define TROPIC_NPY_HEADER_BYTES 128
+
+/* The header of a C-order matrix of `type` in this machine's byte order. The data follows it. */
+tropic_status tropic_npy_format_header(tropic_type type, int64_t rows, int64_t cols,
+                                       char header[TROPIC_NPY_HEADER_BYTES]);
+
+/* The type for a stored matrix: bool for or-and, else the stored type if the semiring takes it.
+ * float16 widens to f32; bool, int8, uint8 and uint16 to i32; uint32 and uint64 to i64. */
+tropic_status tropic_npy_choose_type(const tropic_npy *npy, tropic_semiring semiring,
+                                     tropic_type *type);
+
+/* Converts `count` stored elements, of any alignment, to contiguous `elements` of `type`. The two
+ * may be one buffer if their elements have one size.
+ *
+ * NaN, a stored bool's false, and the semiring's zero in a stored int16, int32 or int64 all become
+ * the zero of `type`. Floats round. TROPIC_BAD_FILE reports a fraction for an integer type or a
+ * value beyond the type's range, by `path` and by its row and column, for which `first` is the
+ * number in the file of the run's first element. The NaNs are added to *nan_count, if not NULL. */
+tropic_status tropic_npy_convert(const char *path, const tropic_npy *npy, int64_t first,
+                                 int64_t count, const void *stored, tropic_semiring semiring,
+                                 tropic_type type, void *elements, int64_t *nan_count);
+
+/* Fills `block`, one host matrix of any type and strides, from the file's block of that shape at
+ * (row, col), converted as above. It reads no other part of the file. After TROPIC_BAD_FILE or
+ * TROPIC_IO_ERROR the block's contents are unspecified. */
+tropic_status tropic_npy_read_block(const char *path, const tropic_npy *npy, int64_t row,
+                                    int64_t col, tropic_semiring semiring,
+                                    const tropic_matrix *block, int64_t *nan_count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
