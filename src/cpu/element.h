@@ -1,0 +1,110 @@
+/* The element type of a source that CMake compiles once for each type.
+ *
+ * TROPIC_ELEMENT is the type's name, such as f32, and TROPIC_ELEMENT_F32 or its like is defined.
+ */
+#ifndef TROPIC_CPU_ELEMENT_H
+#define TROPIC_CPU_ELEMENT_H
+
+#include "core/semiring.h"
+
+#include <math.h>
+
+/* A "template": callers pass constants, and the compiler keeps only the branches they choose. */
+#define TROPIC_INLINE static inline __attribute__((always_inline, unused))
+
+#define TROPIC_JOIN_(x, y) x##y
+#define TROPIC_JOIN(x, y) TROPIC_JOIN_(x, y)
+
+/* An exported name: TROPIC_TYPED(tropic_x) is tropic_x_f32. */
+#define TROPIC_TYPED(name) TROPIC_JOIN(name##_, TROPIC_ELEMENT)
+
+#if defined(TROPIC_ELEMENT_F32)
+typedef float element;
+#define ELEMENT_TYPE TROPIC_F32
+#define ELEMENT_BITS 32
+#elif defined(TROPIC_ELEMENT_F64)
+typedef double element;
+#define ELEMENT_TYPE TROPIC_F64
+#define ELEMENT_BITS 64
+#elif defined(TROPIC_ELEMENT_I16)
+typedef int16_t element;
+#define ELEMENT_TYPE TROPIC_I16
+#define ELEMENT_BITS 16
+#elif defined(TROPIC_ELEMENT_I32)
+typedef int32_t element;
+#define ELEMENT_TYPE TROPIC_I32
+#define ELEMENT_BITS 32
+#elif defined(TROPIC_ELEMENT_I64)
+typedef int64_t element;
+#define ELEMENT_TYPE TROPIC_I64
+#define ELEMENT_BITS 64
+#elif defined(TROPIC_ELEMENT_B8)
+typedef uint8_t element;
+#define ELEMENT_TYPE TROPIC_BOOL
+#define ELEMENT_BITS 8
+#elif defined(TROPIC_ELEMENT_U32)
+typedef uint32_t element;
+#define ELEMENT_TYPE TROPIC_U32
+#define ELEMENT_BITS 32
+#elif defined(TROPIC_ELEMENT_U64)
+typedef uint64_t element;
+#define ELEMENT_TYPE TROPIC_U64
+#define ELEMENT_BITS 64
+#else
+#error "Compile this file through tropic_add_typed_sources or tropic_add_kernel_sources"
+#endif
+
+/* Integers as wide as an element. */
+typedef TROPIC_JOIN(TROPIC_JOIN(uint, ELEMENT_BITS), _t) element_bits;
+typedef TROPIC_JOIN(TROPIC_JOIN(int, ELEMENT_BITS), _t) element_signed;
+
+#if defined(TROPIC_ELEMENT_F32) || defined(TROPIC_ELEMENT_F64)
+#define ELEMENT_IS_FLOAT 1
+#define ELEMENT_IS_INTEGER 0
+#define ELEMENT_LOWEST ((element)-INFINITY)
+#define ELEMENT_HIGHEST ((element)INFINITY)
+#elif defined(TROPIC_ELEMENT_I16) || defined(TROPIC_ELEMENT_I32) || defined(TROPIC_ELEMENT_I64)
+#define ELEMENT_IS_FLOAT 0
+#define ELEMENT_IS_INTEGER 1
+#define ELEMENT_LOWEST ((element)TROPIC_JOIN(TROPIC_JOIN(INT, ELEMENT_BITS), _MIN))
+#define ELEMENT_HIGHEST ((element)TROPIC_JOIN(TROPIC_JOIN(INT, ELEMENT_BITS), _MAX))
+#else
+#define ELEMENT_IS_FLOAT 0
+#define ELEMENT_IS_INTEGER 0
+#define ELEMENT_LOWEST ((element)0)
+#define ELEMENT_HIGHEST ((element)(ELEMENT_BITS == 8 ? 1 : -1))
+#endif
+
+#define ELEMENT_IS_LOGICAL (!ELEMENT_IS_FLOAT && !ELEMENT_IS_INTEGER)
+
+/* Calls function(S, ...), where S is `semiring` as a constant. */
+#if ELEMENT_IS_LOGICAL
+#define WITH_CONSTANT_SEMIRING(semiring, function, ...) \
+    ((void)(semiring), function(TROPIC_OR_AND, __VA_ARGS__))
+#else
+#define WITH_CONSTANT_SEMIRING(semiring, function, ...)                         \
+    ((semiring) == TROPIC_MIN_PLUS    ? function(TROPIC_MIN_PLUS, __VA_ARGS__)  \
+     : (semiring) == TROPIC_MAX_PLUS  ? function(TROPIC_MAX_PLUS, __VA_ARGS__)  \
+     : (semiring) == TROPIC_MAX_TIMES ? function(TROPIC_MAX_TIMES, __VA_ARGS__) \
+     : (semiring) == TROPIC_MIN_TIMES ? function(TROPIC_MIN_TIMES, __VA_ARGS__) \
+     : (semiring) == TROPIC_MAX_MIN   ? function(TROPIC_MAX_MIN, __VA_ARGS__)   \
+                                      : function(TROPIC_MIN_MAX, __VA_ARGS__))
+#endif
+
+/* The address of element (row, col) of a view's first matrix. */
+TROPIC_INLINE element *element_at(const tropic_matrix *view, int64_t row, int64_t col)
+{
+    return (element *)view->data + (row * view->row_stride + col * view->col_stride);
+}
+
+TROPIC_INLINE int32_t *witness_at(const tropic_matrix *view, int64_t row, int64_t col)
+{
+    return (int32_t *)view->data + (row * view->row_stride + col * view->col_stride);
+}
+
+TROPIC_INLINE double *count_at(const tropic_matrix *view, int64_t row, int64_t col)
+{
+    return (double *)view->data + (row * view->row_stride + col * view->col_stride);
+}
+
+#endif

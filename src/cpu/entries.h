@@ -1,0 +1,19 @@
+/* The CPU's entries of tropic_backend that do real work. */
+#ifndef TROPIC_CPU_ENTRIES_H
+#define TROPIC_CPU_ENTRIES_H
+
+#include "core/backend.h"
+
+tropic_status tropic_cpu_copy(tropic_context *context, const tropic_matrix *from,
+                              const tropic_matrix *to);
+tropic_status tropic_cpu_fill(tropic_context *context, tropic_scalar value,
+                              const tropic_matrix *to);
+tropic_status tropic_cpu_add(tropic_context *context, tropic_semiring semiring,
+                             const tropic_matrix *a, const tropic_matrix *a_witness,
+                             const tropic_matrix *c, const tropic_matrix *c_witness);
+tropic_status tropic_cpu_multiply(tropic_context *context, int64_t count,
+                                  const tropic_product *products);
+tropic_status tropic_cpu_backward(tropic_context *context, int64_t count,
+                                  const tropic_gradient *gradients);
+
+#endif

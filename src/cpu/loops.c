@@ -1,0 +1,166 @@
+/* Compiled once for each element type. */
+#include "cpu/loops.h"
+
+#include "core/arithmetic.h"
+#include "cpu/scalar.h"
+
+#include <string.h>
+
+/* A transposing copy works in squares, so that it uses whole cache lines on both sides. */
+enum { SQUARE = 32 };
+
+static void copy_strided(tropic_matrix from, tropic_matrix to)
+{
+    for (int64_t top = 0; top < to.rows; top += SQUARE)
+        for (int64_t left = 0; left < to.cols; left += SQUARE) {
+            const int64_t bottom = tropic_min(to.rows, top + SQUARE);
+            const int64_t right = tropic_min(to.cols, left + SQUARE);
+            for (int64_t i = top; i < bottom; i++)
+                for (int64_t j = left; j < right; j++)
+                    memcpy(element_at(&to, i, j), element_at(&from, i, j), sizeof(element));
+        }
+}
+
+static void copy(const tropic_matrix *from, const tropic_matrix *to)
+{
+    if (from->col_stride != 1 || to->col_stride != 1) {
+        copy_strided(*from, *to);
+        return;
+    }
+    for (int64_t i = 0; i < to->rows; i++)
+        memcpy(element_at(to, i, 0), element_at(from, i, 0), (size_t)to->cols * sizeof(element));
+}
+
+static void fill(tropic_scalar value, const tropic_matrix *to)
+{
+    const int64_t cols = to->cols, step = to->col_stride;
+    element x;
+    memcpy(&x, &value, sizeof x);
+    for (int64_t i = 0; i < to->rows; i++) {
+        element *row = element_at(to, i, 0);
+        if (step == 1)
+            for (int64_t j = 0; j < cols; j++)
+                row[j] = x;
+        else
+            for (int64_t j = 0; j < cols; j++)
+                row[j * step] = x;
+    }
+}
+
+TROPIC_INLINE void add_values(tropic_semiring semiring, tropic_matrix a, tropic_matrix c)
+{
+    for (int64_t i = 0; i < c.rows; i++) {
+        const element *restrict from = element_at(&a, i, 0);
+        element *restrict to = element_at(&c, i, 0);
+        for (int64_t j = 0; j < c.cols; j++) {
+            const element old = scalar_clean(semiring, to[j * c.col_stride]);
+            to[j * c.col_stride] = scalar_sum(semiring, old, from[j * a.col_stride]);
+        }
+    }
+}
+
+static void add_with_witnesses(tropic_semiring semiring, tropic_matrix a, tropic_matrix a_witness,
+                               tropic_matrix c, tropic_matrix c_witness)
+{
+    for (int64_t i = 0; i < c.rows; i++)
+        for (int64_t j = 0; j < c.cols; j++) {
+            const element x = scalar_clean(semiring, *element_at(&a, i, j));
+            const element old = scalar_clean(semiring, *element_at(&c, i, j));
+            const int32_t theirs = *witness_at(&a_witness, i, j);
+            int32_t *ours = witness_at(&c_witness, i, j);
+            const bool wins = scalar_beats(semiring, x, old) | ((x == old) & (theirs < *ours));
+            *ours = wins ? theirs : *ours;
+            *element_at(&c, i, j) = scalar_sum(semiring, old, x);
+        }
+}
+
+static void add(tropic_semiring semiring, const tropic_matrix *a, const tropic_matrix *a_witness,
+                const tropic_matrix *c, const tropic_matrix *c_witness)
+{
+    if (c_witness->data)
+        add_with_witnesses(semiring, *a, *a_witness, *c, *c_witness);
+    else
+        WITH_CONSTANT_SEMIRING(semiring, add_values, *a, *c);
+}
+
+TROPIC_INLINE double count_or_one(const tropic_matrix *counts, int64_t row, int64_t col)
+{
+    return counts->data ? *count_at(counts, row, col) : 1;
+}
+
+static void multiply_element(const tropic_product *product, int64_t i, int64_t j)
+{
+    const tropic_semiring semiring = product->semiring;
+    const element zero = scalar_zero(semiring);
+    const bool counting = product->c_counts.data != NULL;
+    element *c = element_at(&product->c, i, j);
+    element total = product->accumulate ? scalar_clean(semiring, *c) : zero;
+    int32_t witness = product->merge_witness ? *witness_at(&product->witness, i, j) : -1;
+    double count = counting && total != zero ? *count_at(&product->c_counts, i, j) : 0;
+    for (int64_t p = 0; p < product->a.cols; p++) {
+        const element term = scalar_product(semiring, *element_at(&product->a, i, p),
+                                            *element_at(&product->b, p, j));
+        const bool wins = scalar_beats(semiring, term, total);
+        const bool ties = term == total && term != zero;
+        total = scalar_sum(semiring, total, term);
+        if (wins || (ties && product->witness_offset + p < witness))
+            witness = (int32_t)(product->witness_offset + p);
+        if (counting && (wins || ties))
+            count = (wins ? 0 : count) +
+                    count_or_one(&product->a_counts, i, p) * count_or_one(&product->b_counts, p, j);
+    }
+    *c = total;
+    if (product->witness.data)
+        *witness_at(&product->witness, i, j) = witness;
+    if (counting)
+        *count_at(&product->c_counts, i, j) = count;
+}
+
+static void multiply(const tropic_product *product)
+{
+    for (int64_t i = 0; i < product->c.rows; i++)
+        for (int64_t j = 0; j < product->c.cols; j++)
+            multiply_element(product, i, j);
+}
+
+#if ELEMENT_IS_FLOAT
+
+/* Adds the gradient of C[i,j] to that of one of its winning factors, A[i,p] or B[p,j]. */
+TROPIC_INLINE void pass_back(tropic_semiring semiring, const tropic_gradient *pass, bool of_a,
+                             int64_t i, int64_t p, int64_t j)
+{
+    element *gradient = of_a ? element_at(&pass->grad_a, i, p) : element_at(&pass->grad_b, p, j);
+    const element incoming = *element_at(&pass->grad_c, i, j);
+    if (semiring_adds(semiring)) {
+        *gradient += incoming;
+        return;
+    }
+    const element x = *element_at(&pass->a, i, p), y = *element_at(&pass->b, p, j);
+    if (semiring_multiplies(semiring))
+        *gradient += incoming * (of_a ? y : x);
+    else if (scalar_beats(semiring, x, y) != of_a)
+        *gradient += incoming;
+}
+
+static void backward(const tropic_gradient *given, bool of_a)
+{
+    const tropic_gradient pass = *given;
+    for (int64_t i = 0; i < pass.grad_c.rows; i++)
+        for (int64_t j = 0; j < pass.grad_c.cols; j++) {
+            const int64_t p = *witness_at(&pass.witness, i, j);
+            if (p >= 0 && p < pass.a.cols)
+                pass_back(pass.semiring, &pass, of_a, i, p, j);
+        }
+}
+
+#endif
+
+const tropic_loops TROPIC_TYPED(tropic_loops) = {
+    .copy = copy,
+    .fill = fill,
+    .add = add,
+    .multiply = multiply,
+#if ELEMENT_IS_FLOAT
+    .backward = backward,
+#endif
+};
