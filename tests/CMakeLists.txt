@@ -1,11 +1,8 @@
-find_path(CMOCKA_INCLUDE_DIR cmocka.h)
-find_library(CMOCKA_LIBRARY cmocka)
-if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+if(NOT TARGET tropic_test_support)
   message(STATUS "Tropic: cmocka was not found, so the tests are not built")
   return()
 endif()
 
-add_subdirectory(support)
 add_subdirectory(product)
 add_subdirectory(cpu)
 add_subdirectory(graph)
