@@ -272,7 +272,17 @@ tropic_status tropic_power(tropic_context *context, tropic_semiring semiring,
 tropic_status tropic_copy(tropic_context *context, const tropic_matrix *from,
                           const tropic_matrix *to);
 
-/* ---- Closure ---- */
+/* ---- Closure ----
+ *
+ * The closure of A is I + A + A^2 + ...: in min-plus, all shortest distances. These calls return
+ * when done and refuse a capturing stream. Besides the usual statuses they return
+ *
+ *   TROPIC_IMPROVING_CYCLE  for a cycle that improves for ever, such as a negative one;
+ *   TROPIC_OVERFLOW         when a best integer distance is not strictly between the type's ends;
+ *   TROPIC_STOPPED          when the callback asked to stop.
+ *
+ * After the first two the outputs are unspecified. The -times semirings refuse negative weights.
+ * Every view has a batch of 1. On a CUDA context each may be in host or device memory. */
 
 /* A directed graph in host memory: edge e runs from[e] -> to[e], counted from 0. Of parallel
  * edges the best counts. A weight that is NaN or the semiring's zero means no edge. */
@@ -283,6 +293,126 @@ typedef struct tropic_edges {
     const void *weights; /* `count` elements of `type`; NULL gives each edge 1, or all true */
     tropic_type type;
 } tropic_edges;
+
+typedef enum tropic_phase {
+    TROPIC_PHASE_PIVOTS = 0, /* Floyd-Warshall on a dense matrix, or on a sparse graph's core */
+    TROPIC_PHASE_SOURCES = 1 /* rows of the result */
+} tropic_phase;
+
+/* Runs on the calling thread after each block of pivots or sources. `done` of the phase's `total`
+ * are finished. It must not touch the operands, which may be in use. Non-zero asks to stop. */
+typedef int (*tropic_progress_callback)(tropic_phase phase, int64_t done, int64_t total,
+                                        void *user_data);
+
+typedef enum tropic_method {
+    TROPIC_METHOD_AUTO = 0,       /* eliminate vertices while that is quicker than a larger core */
+    TROPIC_METHOD_DENSE = 1,      /* eliminate none: blocked Floyd-Warshall alone */
+    TROPIC_METHOD_ELIMINATION = 2 /* eliminate while in-degree x out-degree is at most 4096 */
+} tropic_method;
+
+/* Start from TROPIC_CLOSURE_OPTIONS_INIT. One struct serves all closure calls; each call's comment
+ * names the fields that it reads beyond the first group. */
+typedef struct tropic_closure_options {
+    size_t size;
+
+    int64_t block; /* pivots in a block, at most */
+    tropic_progress_callback progress;
+    void *user_data;
+    /* To restart after TROPIC_STOPPED, on the outputs as they were left: the last `done` that the
+     * callback saw in TROPIC_PHASE_PIVOTS. The context, block and layout may differ. */
+    int64_t first_pivot;
+    int64_t *cycle_vertex; /* output: a vertex on the improving cycle, or -1 */
+
+    tropic_method method;
+    /* Vertices to eliminate, in this order, in place of `method`: see tropic_solver_info. */
+    const int32_t *order;
+    int64_t order_count;
+
+    /* The source of each row of the result, in host memory; NULL means 0, 1, 2 and so on. */
+    const int32_t *sources;
+    int64_t first_source; /* as first_pivot, for TROPIC_PHASE_SOURCES */
+
+    /* Output, TROPIC_I32, shaped like the distances: the vertex before j on a best path from the
+     * row's source; -1 for none and at the source. Every walk back ends at the source in fewer
+     * than n steps along real edges. Not for u32 or u64. */
+    const tropic_matrix *predecessors;
+    /* For predecessors in place: a second copy of the input, which is only read. */
+    const tropic_matrix *weights;
+} tropic_closure_options;
+
+#define TROPIC_CLOSURE_OPTIONS_INIT                                                                \
+    {                                                                                              \
+        sizeof(tropic_closure_options), 0, NULL, NULL, 0, NULL, TROPIC_METHOD_AUTO, NULL, 0, NULL, \
+            0, NULL, NULL                                                                          \
+    }
+
+/* Replaces a square matrix of weights, in which entry (i, j) is the edge i -> j, by its closure.
+ * It reads method, predecessors and weights. A matrix in host memory that is mostly the zero goes
+ * the way of tropic_sparse_closure, unless there is a callback. `options` may be NULL. */
+tropic_status tropic_closure(tropic_context *context, tropic_semiring semiring,
+                             const tropic_matrix *matrix, const tropic_closure_options *options);
+
+/* Rows of a graph's closure: `distances` has the edges' type, a row for each source and a column
+ * for each vertex. It reads every option but weights. It allocates a dense matrix for the core,
+ * which it does not keep, so a restart may repeat the pivots. `options` may be NULL. */
+tropic_status tropic_sparse_closure(tropic_context *context, tropic_semiring semiring,
+                                    const tropic_edges *edges, const tropic_matrix *distances,
+                                    const tropic_closure_options *options);
+
+/* Follows the first row of `predecessors`, which is the row of `source` and is in host memory,
+ * back from `target`. Stores the path from source to target in `vertices`, and its count of
+ * vertices in `length`: 0 if there is none. A path longer than `capacity` is refused, with
+ * `length` set; the graph's vertex count always suffices. So is a row that loops. */
+tropic_status tropic_path(const tropic_matrix *predecessors, int64_t source, int64_t target,
+                          int32_t *vertices, int64_t capacity, int64_t *length);
+
+/* ---- Closure in steps ----
+ *
+ * tropic_sparse_closure taken apart, for results larger than memory, for sources that come later,
+ * and for saving the core: create a solver, close its core once, then ask for rows. */
+
+/* A graph after elimination. It serves one call at a time, as its context does. */
+typedef struct tropic_solver tropic_solver;
+
+/* Start from TROPIC_SOLVER_INFO_INIT. The arrays belong to the solver. */
+typedef struct tropic_solver_info {
+    size_t size;
+    /* The eliminated vertices, in order. They depend on the graph, the method and the library's
+     * version alone. With a saved core, save these too and pass them back as options->order. */
+    const int32_t *order;
+    int64_t order_count;
+    const int32_t *core; /* the other vertices, ascending: the rows and columns of the core */
+    int64_t core_count;
+    int64_t row_updates;     /* about how many updates one row takes */
+    int64_t row_block;       /* rows are quickest in multiples of this many */
+    int64_t workspace_bytes; /* about what the solver takes beyond the core and the rows */
+} tropic_solver_info;
+
+#define TROPIC_SOLVER_INFO_INIT                               \
+    {                                                         \
+        sizeof(tropic_solver_info), NULL, 0, NULL, 0, 0, 0, 0 \
+    }
+
+/* Eliminates vertices, on the host. It reads method, order and cycle_vertex. The context and the
+ * edges' arrays must outlive the solver, which the caller destroys. */
+tropic_status tropic_solver_create(tropic_context *context, tropic_semiring semiring,
+                                   const tropic_edges *edges, const tropic_closure_options *options,
+                                   tropic_solver **solver);
+
+/* Accepts NULL. */
+void tropic_solver_destroy(tropic_solver *solver);
+
+tropic_status tropic_solver_describe(const tropic_solver *solver, tropic_solver_info *info);
+
+/* Fills the caller's core_count x core_count matrix with the core's edges, unless first_pivot is
+ * set, and closes it. cycle_vertex is a vertex of the whole graph. */
+tropic_status tropic_solver_close_core(tropic_solver *solver, const tropic_matrix *core,
+                                       const tropic_closure_options *options);
+
+/* Computes rows from the closed core. It reads sources, first_source and predecessors. */
+tropic_status tropic_solver_rows(tropic_solver *solver, const tropic_matrix *core,
+                                 const tropic_matrix *distances,
+                                 const tropic_closure_options *options);
 
 #ifdef __cplusplus
 }
