@@ -1,0 +1,57 @@
+#include "graph/file.h"
+
+#include "core/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void tropic_file_blame_system(const char *path)
+{
+    tropic_record_error("%s: cannot be read: %s", path, strerror(errno));
+}
+
+tropic_status tropic_file_open(const char *path, int *descriptor, int64_t *bytes)
+{
+    struct stat facts;
+    const int opened = open(path, O_RDONLY | O_CLOEXEC);
+    if (opened < 0) {
+        const int systems_fault =
+            errno == EIO || errno == EMFILE || errno == ENFILE || errno == ENOMEM;
+        tropic_file_blame_system(path);
+        return systems_fault ? TROPIC_IO_ERROR : TROPIC_BAD_FILE;
+    }
+    if (fstat(opened, &facts) != 0) {
+        tropic_file_blame_system(path);
+        close(opened);
+        return TROPIC_IO_ERROR;
+    }
+    if (S_ISDIR(facts.st_mode)) {
+        close(opened);
+        return TROPIC_FAIL(TROPIC_BAD_FILE, "%s: is a directory, not a file", path);
+    }
+    *descriptor = opened;
+    *bytes = S_ISREG(facts.st_mode) ? facts.st_size : -1;
+    return TROPIC_OK;
+}
+
+tropic_status tropic_file_read_at(const char *path, int descriptor, int64_t offset, int64_t bytes,
+                                  void *data)
+{
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t got =
+            pread(descriptor, (char *)data + done, (size_t)(bytes - done), offset + done);
+        if (got == 0)
+            return TROPIC_FAIL(TROPIC_BAD_FILE, "%s: is cut off: it ends before byte %" PRId64,
+                               path, offset + bytes);
+        if (got < 0 && errno != EINTR) {
+            tropic_file_blame_system(path);
+            return TROPIC_IO_ERROR;
+        }
+        done += got > 0 ? got : 0;
+    }
+    return TROPIC_OK;
+}

@@ -1,0 +1,17 @@
+/* Opening and reading files, with messages that name them. */
+#ifndef TROPIC_GRAPH_FILE_H
+#define TROPIC_GRAPH_FILE_H
+
+#include <tropic/tropic.h>
+
+/* The caller closes the descriptor. *bytes is -1 for anything but a regular file. */
+tropic_status tropic_file_open(const char *path, int *descriptor, int64_t *bytes);
+
+/* Reads exactly `bytes`; a file that ends before them is cut off. */
+tropic_status tropic_file_read_at(const char *path, int descriptor, int64_t offset, int64_t bytes,
+                                  void *data);
+
+/* Records that reading `path` failed, for the reason in errno. */
+void tropic_file_blame_system(const char *path);
+
+#endif
