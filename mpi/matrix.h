@@ -1,0 +1,29 @@
+/* Checks on distributed matrices, and the way from the public structs to placements. */
+#ifndef TROPIC_MPI_MATRIX_H
+#define TROPIC_MPI_MATRIX_H
+
+#include "mpi/grid.h"
+#include "mpi/placement.h"
+
+/* These checks are local. Each also adds the layout and the type to `terms`, unless that is NULL,
+ * for tropic_mpi_agree_on. */
+tropic_status tropic_mpi_check_input(const tropic_mpi_grid *grid, tropic_context *context,
+                                     const char *name, const tropic_mpi_matrix *matrix,
+                                     tropic_mpi_terms *terms);
+tropic_status tropic_mpi_check_output(const tropic_mpi_grid *grid, tropic_context *context,
+                                      const char *name, const tropic_mpi_matrix *matrix,
+                                      tropic_mpi_terms *terms);
+
+/* A checked matrix has `type` and the layout of `model`. */
+tropic_status tropic_mpi_check_like(const char *name, const tropic_mpi_matrix *matrix,
+                                    tropic_type type, const char *model_name,
+                                    const tropic_mpi_layout *model);
+
+tropic_status tropic_mpi_check_transpose(const char *name, tropic_transpose trans);
+
+/* These take checked arguments. */
+tropic_placement tropic_mpi_place(const tropic_mpi_grid *grid, const tropic_mpi_layout *layout);
+tropic_share tropic_mpi_share(const tropic_mpi_grid *grid, const tropic_mpi_matrix *matrix,
+                              tropic_transpose trans);
+
+#endif

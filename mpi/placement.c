@@ -1,0 +1,177 @@
+#include "mpi/placement.h"
+
+#include "core/arithmetic.h"
+
+#include <inttypes.h>
+
+enum { LARGEST_DEFAULT_BLOCK = 512, BLOCK_GRAIN = 16 };
+
+tropic_axis tropic_axis_make(int64_t size, int64_t block, int parts, int source)
+{
+    /* A block beyond the size deals out the same way, and could overflow the arithmetic. */
+    const int64_t all = tropic_max(size, 1);
+    return (tropic_axis){size, parts == 1 ? all : tropic_min(block, all), 0, parts, source};
+}
+
+tropic_axis tropic_axis_whole(int64_t size)
+{
+    return tropic_axis_make(size, 1, 1, 0);
+}
+
+int64_t tropic_balanced_block(int64_t size, int grid_rows, int grid_cols)
+{
+    if (size <= 0)
+        return 1;
+    int64_t cycle = grid_rows;
+    while (cycle % grid_cols != 0)
+        cycle += grid_rows;
+    const int64_t share = (size - 1) / cycle + 1;
+    const int64_t rounds = (share - 1) / LARGEST_DEFAULT_BLOCK + 1;
+    const int64_t block = (share - 1) / rounds + 1;
+    return block > LARGEST_DEFAULT_BLOCK / 2 ? tropic_round_up(block, BLOCK_GRAIN) : block;
+}
+
+int tropic_axis_owner(const tropic_axis *axis, int64_t index)
+{
+    return (int)((axis->source + (index + axis->shift) / axis->block) % axis->parts);
+}
+
+/* How many blocks are dealt out before the part gets its first. */
+static int turn_of(const tropic_axis *axis, int part)
+{
+    return (part - axis->source + axis->parts) % axis->parts;
+}
+
+int64_t tropic_axis_before(const tropic_axis *axis, int part, int64_t index)
+{
+    if (part < 0)
+        return 0;
+    const int turn = turn_of(axis, part);
+    const int64_t blocks = (index + axis->shift) / axis->block, next = blocks % axis->parts;
+    const int64_t whole = (blocks / axis->parts + (turn < next)) * axis->block;
+    const int64_t partial = turn == next ? (index + axis->shift) % axis->block : 0;
+    return whole + partial - (turn == 0 ? axis->shift : 0);
+}
+
+int64_t tropic_axis_count(const tropic_axis *axis, int part)
+{
+    return tropic_axis_before(axis, part, axis->size);
+}
+
+int64_t tropic_axis_global(const tropic_axis *axis, int part, int64_t local)
+{
+    const int turn = turn_of(axis, part);
+    const int64_t place = local + (turn == 0 ? axis->shift : 0);
+    return (place / axis->block * axis->parts + turn) * axis->block + place % axis->block -
+           axis->shift;
+}
+
+int64_t tropic_axis_run_end(const tropic_axis *axis, int64_t index)
+{
+    return tropic_min(axis->size, index + axis->block - (index + axis->shift) % axis->block);
+}
+
+tropic_axis tropic_axis_window(const tropic_axis *axis, int64_t first, int64_t size)
+{
+    return (tropic_axis){size, axis->block, (first + axis->shift) % axis->block, axis->parts,
+                         tropic_axis_owner(axis, first)};
+}
+
+int64_t tropic_axis_largest_share(const tropic_axis *axis, int64_t length)
+{
+    const int64_t span = tropic_min(length, axis->size);
+    const int64_t rounds = span / axis->block / axis->parts;
+    return rounds * axis->block +
+           tropic_min(span - rounds * axis->block * axis->parts, axis->block);
+}
+
+bool tropic_axis_equal(const tropic_axis *x, const tropic_axis *y)
+{
+    if (x->parts != y->parts || x->source != y->source)
+        return false;
+    if (tropic_axis_run_end(x, 0) == x->size && tropic_axis_run_end(y, 0) == y->size)
+        return true;
+    return x->block == y->block && x->shift == y->shift;
+}
+
+tropic_part tropic_placement_part(const tropic_placement *placement, int rank)
+{
+    /* Of two axes that both have several parts, one step spans all of the other's. */
+    const int row_step = placement->rows.parts > 1 ? placement->row_step : INT32_MAX;
+    const int col_step = placement->cols.parts > 1 ? placement->col_step : INT32_MAX;
+    const int offset = rank - placement->first_rank;
+    const tropic_part part = row_step > col_step
+                                 ? (tropic_part){offset / row_step, offset % row_step / col_step}
+                                 : (tropic_part){offset % col_step / row_step, offset / col_step};
+    const bool inside = offset >= 0 && part.row < placement->rows.parts &&
+                        part.col < placement->cols.parts &&
+                        tropic_placement_rank(placement, part.row, part.col) == rank;
+    return inside ? part : (tropic_part){-1, -1};
+}
+
+tropic_placement tropic_placement_on(int rank, int64_t rows, int64_t cols)
+{
+    return (tropic_placement){tropic_axis_whole(rows), tropic_axis_whole(cols), rank, 1, 1};
+}
+
+bool tropic_next_window(const tropic_placement *placement, int64_t rows, int64_t cols,
+                        tropic_window *window)
+{
+    window->col += window->cols;
+    if (window->col >= placement->cols.size) {
+        window->col = 0;
+        window->row += window->rows;
+    }
+    window->rows = tropic_min(rows, placement->rows.size - window->row);
+    window->cols = tropic_min(cols, placement->cols.size - window->col);
+    return window->rows > 0 && window->cols > 0;
+}
+
+int64_t tropic_placement_largest_share(const tropic_placement *placement, int64_t rows,
+                                       int64_t cols)
+{
+    return tropic_axis_largest_share(&placement->rows, rows) *
+           tropic_axis_largest_share(&placement->cols, cols);
+}
+
+tropic_share tropic_share_transposed(const tropic_share *share)
+{
+    const tropic_placement *old = &share->placement;
+    return (tropic_share){{old->cols, old->rows, old->first_rank, old->col_step, old->row_step},
+                          tropic_view_transposed(share->local)};
+}
+
+tropic_share tropic_share_window(const tropic_share *share, int rank, tropic_window window)
+{
+    const tropic_placement *whole = &share->placement;
+    const tropic_part part = tropic_placement_part(whole, rank);
+    tropic_placement inner = *whole;
+    inner.rows = tropic_axis_window(&whole->rows, window.row, window.rows);
+    inner.cols = tropic_axis_window(&whole->cols, window.col, window.cols);
+    return (tropic_share){inner,
+                          tropic_view_block(share->local,
+                                            tropic_axis_before(&whole->rows, part.row, window.row),
+                                            tropic_axis_before(&whole->cols, part.col, window.col),
+                                            tropic_axis_count(&inner.rows, part.row),
+                                            tropic_axis_count(&inner.cols, part.col))};
+}
+
+tropic_share tropic_share_at(const tropic_placement *placement, int rank, void *data,
+                             tropic_type type, tropic_memory memory, bool by_columns)
+{
+    const tropic_part part = tropic_placement_part(placement, rank);
+    tropic_matrix local =
+        tropic_view(data, type, memory, tropic_axis_count(&placement->rows, part.row),
+                    tropic_axis_count(&placement->cols, part.col));
+    if (by_columns) {
+        local.row_stride = 1;
+        local.col_stride = local.rows;
+    }
+    return (tropic_share){*placement, local};
+}
+
+bool tropic_view_is_by_columns(const tropic_matrix *view)
+{
+    return view->rows > 1 && view->cols > 1 &&
+           imaxabs(view->row_stride) < imaxabs(view->col_stride);
+}

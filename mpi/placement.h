@@ -1,0 +1,96 @@
+/* Block-cyclic arithmetic: who owns which index. It knows nothing of MPI or of memory. */
+#ifndef TROPIC_MPI_PLACEMENT_H
+#define TROPIC_MPI_PLACEMENT_H
+
+#include <stdbool.h>
+#include <tropic/tropic.h>
+
+/* `size` indices, dealt out in blocks to `parts` owners, starting with owner `source`. The first
+ * block lacks its first `shift` indices, which is 0 except in windows. */
+typedef struct tropic_axis {
+    int64_t size, block, shift;
+    int parts, source;
+} tropic_axis;
+
+tropic_axis tropic_axis_make(int64_t size, int64_t block, int parts, int source);
+
+/* One owner for all. */
+tropic_axis tropic_axis_whole(int64_t size);
+
+/* A block size of at most 512 that deals `size` out evenly, along either axis of a grid. */
+int64_t tropic_balanced_block(int64_t size, int grid_rows, int grid_cols);
+
+int tropic_axis_owner(const tropic_axis *axis, int64_t index);
+
+/* How many indices below `index` the part owns: for the owner, the local index. Part -1 owns
+ * nothing. */
+int64_t tropic_axis_before(const tropic_axis *axis, int part, int64_t index);
+
+int64_t tropic_axis_count(const tropic_axis *axis, int part);
+
+int64_t tropic_axis_global(const tropic_axis *axis, int part, int64_t local);
+
+/* One past the last of the consecutive indices from `index` that have one owner. */
+int64_t tropic_axis_run_end(const tropic_axis *axis, int64_t index);
+
+/* The `size` indices from `first`, counted from 0 again. */
+tropic_axis tropic_axis_window(const tropic_axis *axis, int64_t first, int64_t size);
+
+/* The most indices that any part owns in any window of `length`. */
+int64_t tropic_axis_largest_share(const tropic_axis *axis, int64_t length);
+
+/* Whether two axes of one size give every index the same owner. */
+bool tropic_axis_equal(const tropic_axis *x, const tropic_axis *y);
+
+/* Where a matrix lies: part (p, q) is on rank first_rank + p * row_step + q * col_step. */
+typedef struct tropic_placement {
+    tropic_axis rows, cols;
+    int first_rank, row_step, col_step;
+} tropic_placement;
+
+/* A rank's place in a placement, or -1 twice. */
+typedef struct tropic_part {
+    int row, col;
+} tropic_part;
+
+tropic_part tropic_placement_part(const tropic_placement *placement, int rank);
+
+static inline int tropic_placement_rank(const tropic_placement *placement, int row, int col)
+{
+    return placement->first_rank + row * placement->row_step + col * placement->col_step;
+}
+
+/* A whole matrix on one rank. */
+tropic_placement tropic_placement_on(int rank, int64_t rows, int64_t cols);
+
+/* A block of a matrix, in global indices. */
+typedef struct tropic_window {
+    int64_t row, col, rows, cols;
+} tropic_window;
+
+/* Visits the matrix in windows of at most rows x cols, row by row. Start from a cleared window;
+ * false means that there is no more. */
+bool tropic_next_window(const tropic_placement *placement, int64_t rows, int64_t cols,
+                        tropic_window *window);
+
+/* The most elements that any rank owns in any window of rows x cols. */
+int64_t tropic_placement_largest_share(const tropic_placement *placement, int64_t rows,
+                                       int64_t cols);
+
+/* A placement with one rank's elements of it. */
+typedef struct tropic_share {
+    tropic_placement placement;
+    tropic_matrix local;
+} tropic_share;
+
+tropic_share tropic_share_transposed(const tropic_share *share);
+tropic_share tropic_share_window(const tropic_share *share, int rank, tropic_window window);
+
+/* The rank's share of a placement as a contiguous matrix at `data`, by rows or by columns. */
+tropic_share tropic_share_at(const tropic_placement *placement, int rank, void *data,
+                             tropic_type type, tropic_memory memory, bool by_columns);
+
+/* Whether neighbours in a column are nearer in memory than neighbours in a row. */
+bool tropic_view_is_by_columns(const tropic_matrix *view);
+
+#endif
