@@ -1,0 +1,51 @@
+/* Edges in host memory: as a growing array, and grouped by one end. */
+#ifndef TROPIC_CLOSURE_EDGES_H
+#define TROPIC_CLOSURE_EDGES_H
+
+#include "closure/algebra.h"
+
+static inline tropic_weight tropic_edge_weight(const tropic_algebra *algebra,
+                                               const tropic_edges *edges, int64_t edge)
+{
+    if (edges->weights)
+        return tropic_weight_at(algebra, edges->weights, edge);
+    if (algebra->sum == TROPIC_OP_OR)
+        return algebra->one;
+    return algebra->is_real ? (tropic_weight){.real = 1} : (tropic_weight){.whole = 1};
+}
+
+/* Refuses a malformed list, and a weight that the semiring's closure does not take. */
+tropic_status tropic_check_edges(tropic_semiring semiring, const tropic_edges *edges);
+
+/* Starts zeroed. */
+typedef struct tropic_edge_array {
+    int64_t count, capacity;
+    int32_t *from, *to;
+    void *weights;
+} tropic_edge_array;
+
+/* Makes room for `count` edges in all. */
+tropic_status tropic_reserve_edges(tropic_edge_array *array, tropic_type type, int64_t count);
+tropic_status tropic_append_edge(const tropic_algebra *algebra, tropic_edge_array *array,
+                                 int64_t from, int64_t to, tropic_weight weight);
+void tropic_free_edges(tropic_edge_array *array);
+
+static inline tropic_edges tropic_edges_in(const tropic_edge_array *array, tropic_type type,
+                                           int64_t vertices)
+{
+    return (tropic_edges){vertices, array->count, array->from, array->to, array->weights, type};
+}
+
+typedef enum tropic_direction { TROPIC_OUT_EDGES, TROPIC_IN_EDGES } tropic_direction;
+
+/* A list for each vertex, without self-loops and weights of the zero. Leaves `lists` zeroed if it
+ * fails. */
+tropic_status tropic_group_edges(const tropic_algebra *algebra, const tropic_edges *edges,
+                                 tropic_direction direction, tropic_lists *lists);
+
+/* Uninitialised lists, or zeroed ones if it fails. */
+tropic_status tropic_allocate_lists(int64_t count, int64_t edges, tropic_type type,
+                                    tropic_lists *lists);
+void tropic_free_lists(tropic_lists *lists);
+
+#endif

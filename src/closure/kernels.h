@@ -1,0 +1,96 @@
+/* The part of the back-end table that only closures use. Everything that these entries read or
+ * write is in the context's own memory, unless a comment says otherwise. */
+#ifndef TROPIC_CLOSURE_KERNELS_H
+#define TROPIC_CLOSURE_KERNELS_H
+
+#include "core/backend.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    TROPIC_TILE = 128, /* the largest matrix that close_tile takes */
+    TROPIC_LANES = 32  /* sources that are swept together, one to a vector lane or GPU thread */
+};
+
+/* One element, widened: `real` for the float types, and `whole` for the rest. */
+typedef union tropic_weight {
+    double real;
+    int64_t whole;
+} tropic_weight;
+
+/* Of the entries that are neither the zero nor NaN. With none, low and high mean nothing. */
+typedef struct tropic_entry_range {
+    tropic_weight low, high;
+    int64_t count;
+} tropic_entry_range;
+
+/* Lists of edges: list s is entries first[s] to first[s + 1] of `other` and `weights`. No weight
+ * is the zero. */
+typedef struct tropic_lists {
+    int64_t count;
+    int64_t *first;
+    int32_t *other; /* the edge's far end */
+    void *weights;
+} tropic_lists;
+
+/* Step s adds, to slot target[s], each slot in its list times that edge's weight. Steps run in
+ * order, but those from level_first[l] to level_first[l + 1] do not depend on each other. */
+typedef struct tropic_sweep {
+    tropic_lists steps;
+    int32_t *target;
+    int64_t levels;
+    int64_t *level_first;
+} tropic_sweep;
+
+/* Distances from `count` sources, as values[group][slot][lane]. The first slots are the vertices.
+ * Spare lanes of the last group hold the zero. */
+typedef struct tropic_lanes {
+    void *values;
+    tropic_type type;
+    int64_t slots, count;
+    const int32_t *sources;
+} tropic_lanes;
+
+/* What `inspect` finds in a source's row. */
+enum {
+    /* A predecessor is no nearer than its vertex, so a walk may loop. */
+    TROPIC_FOUND_LEVEL_STEP = 1,
+    /* A distance is at the type's far end, or an edge leads on from it to a worse one. */
+    TROPIC_FOUND_OVERFLOW = 2
+};
+
+struct tropic_closure_kernels {
+    /* Closes a square tile with contiguous rows. At a pivot on an improving cycle it stops, and
+     * sets *cycle to `first_pivot` plus that pivot, unless *cycle was already 0 or more. */
+    tropic_status (*close_tile)(tropic_context *context, tropic_semiring semiring,
+                                const tropic_matrix *tile, int64_t first_pivot, int64_t *cycle);
+
+    /* `view` may be empty. It waits, and `range` is in host memory. */
+    tropic_status (*scan)(tropic_context *context, tropic_semiring semiring,
+                          const tropic_matrix *view, tropic_entry_range *range);
+
+    /* With `afresh`, every slot starts as the zero. Each source's own slot is the one, before the
+     * steps and after them. */
+    tropic_status (*sweep)(tropic_context *context, tropic_semiring semiring,
+                           const tropic_sweep *sweep, const tropic_lanes *lanes, bool afresh);
+
+    /* C = A B, in time proportional to A's entries other than the zero. The rows of all three are
+     * contiguous and hold no NaN; C is not empty. */
+    tropic_status (*multiply_sparse)(tropic_context *context, tropic_semiring semiring,
+                                     const tropic_matrix *a, const tropic_matrix *b,
+                                     const tropic_matrix *c);
+
+    /* Finds each vertex's best edge in `in_edges`, and stores where it comes from in
+     * predecessors[group][vertex][lane], unless that is NULL. Sets findings[source]. */
+    tropic_status (*inspect)(tropic_context *context, tropic_semiring semiring,
+                             const tropic_lists *in_edges, const tropic_lanes *lanes,
+                             int32_t *predecessors, int32_t *findings);
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
