@@ -11,6 +11,10 @@ set_source_files_properties(data.c PROPERTIES
 # A CTest test that shows as skipped when it exits with 77.
 function(tropic_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;LABELS;ENVIRONMENT")
+  if(TROPIC_SANITIZE MATCHES address)
+    # Tests ask for impossible amounts of memory, and expect a status.
+    list(PREPEND arg_ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
+  endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")

@@ -86,5 +86,11 @@ void fixture_collect(test_matrix *matrix, const tropic_matrix *placed)
     block.memory = TROPIC_DEVICE;
     block.data = (char *)placed->data - origin_of(matrix);
     assert_ok(tropic_copy(fixture.context, &block, &matrix->block));
-    tropic_free(fixture.context, TROPIC_DEVICE, block.data);
+    fixture_release(matrix, placed);
+}
+
+void fixture_release(const test_matrix *matrix, const tropic_matrix *placed)
+{
+    if (placed->memory == TROPIC_DEVICE)
+        tropic_free(fixture.context, TROPIC_DEVICE, (char *)placed->data - origin_of(matrix));
 }

@@ -33,8 +33,9 @@ tropic_status fixture_create_context(tropic_context **context);
  * guards. A zeroed struct gives a zeroed view. */
 tropic_matrix fixture_place(const test_matrix *matrix);
 
-/* Ends a placement: waits, brings the elements and guards back, and frees the copy. */
+/* Either ends a placement. Collecting first brings the elements and guards back. */
 void fixture_collect(test_matrix *matrix, const tropic_matrix *placed);
+void fixture_release(const test_matrix *matrix, const tropic_matrix *placed);
 
 #ifdef __cplusplus
 }
