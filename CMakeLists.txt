@@ -5,6 +5,7 @@ set(TROPIC_WITH_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF
 set(TROPIC_WITH_MPI AUTO CACHE STRING "Build the MPI layer and the command: AUTO, ON or OFF")
 option(TROPIC_BUILD_TESTS "Build the tests, where cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_BUILD_BENCH "Build tropic-bench" ${PROJECT_IS_TOP_LEVEL})
+option(TROPIC_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_WERROR "Treat warnings as errors" OFF)
 set(TROPIC_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 

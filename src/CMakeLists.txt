@@ -7,4 +7,6 @@ set_source_files_properties(core/version.c PROPERTIES
 
 add_subdirectory(cpu)
 add_subdirectory(closure)
-add_subdirectory(graph)
+if(TROPIC_HAVE_GRAPH)
+  add_subdirectory(graph)
+endif()

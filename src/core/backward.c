@@ -33,12 +33,14 @@ static tropic_status describe(tropic_context *context, tropic_semiring semiring,
     TROPIC_TRY(tropic_check_input(context, "b", given.b));
     TROPIC_TRY(tropic_check_input(context, "witness", given.witness));
     TROPIC_TRY(tropic_check_input(context, "grad_c", given.grad_c));
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): the checks above refuse NULL. */
     *pass = (tropic_gradient){.semiring = semiring,
                               .accumulate = mode == TROPIC_ACCUMULATE,
                               .a = *given.a,
                               .b = *given.b,
                               .witness = *given.witness,
                               .grad_c = *given.grad_c};
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
     TROPIC_TRY(tropic_conform_factors(&pass->a, &pass->b, "grad_c", given.grad_c));
     TROPIC_TRY(tropic_check_semiring(semiring, pass->a.type));
     if (!tropic_type_is_float(pass->a.type))
