@@ -1,0 +1,99 @@
+#include "closure/options.h"
+
+#include "core/check.h"
+
+#include <inttypes.h>
+
+tropic_status tropic_start_closure(tropic_call *call, const tropic_closure_options *callers,
+                                   tropic_closure_options *options)
+{
+    TROPIC_TRY(tropic_read_options("options", callers, options, sizeof *options));
+    TROPIC_TRY(tropic_check_size("block", options->block));
+    TROPIC_TRY(tropic_check_size("first_pivot", options->first_pivot));
+    TROPIC_TRY(tropic_check_size("first_source", options->first_source));
+    TROPIC_TRY(tropic_check_size("order_count", options->order_count));
+    if (options->order_count > 0)
+        TROPIC_TRY(tropic_check_present("order", options->order));
+    if ((unsigned)options->method > TROPIC_METHOD_ELIMINATION)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "method is %d, which is no tropic_method",
+                           (int)options->method);
+    if (options->cycle_vertex)
+        *options->cycle_vertex = -1;
+    return tropic_drain(call->context);
+}
+
+tropic_status tropic_check_restart(const char *name, int64_t first, int64_t total)
+{
+    if (first > total)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "%s is %" PRId64 ", but there are only %" PRId64, name, first, total);
+    return TROPIC_OK;
+}
+
+tropic_status tropic_check_closure_matrix(tropic_context *context, const char *name,
+                                          const tropic_matrix *matrix)
+{
+    TROPIC_TRY(tropic_check_output(context, name, matrix));
+    if (matrix->batch != 1)
+        return TROPIC_FAIL(TROPIC_UNSUPPORTED, "%s has batch %" PRId64 ", but a closure takes 1",
+                           name, matrix->batch);
+    return TROPIC_OK;
+}
+
+/* `input` may be NULL. */
+static tropic_status check_predecessors(tropic_context *context, const char *name,
+                                        const tropic_matrix *distances, const tropic_matrix *input,
+                                        const tropic_matrix *predecessors)
+{
+    if (distances->type == TROPIC_U32 || distances->type == TROPIC_U64)
+        return TROPIC_FAIL(TROPIC_UNSUPPORTED, "predecessors is set, but type %s has none",
+                           tropic_type_name(distances->type));
+    TROPIC_TRY(tropic_check_output(context, "predecessors", predecessors));
+    TROPIC_TRY(tropic_check_like("predecessors", predecessors, TROPIC_I32, name, distances));
+    const char *const names[] = {name, "predecessors", "weights"};
+    const tropic_matrix *const views[] = {distances, predecessors, input};
+    return tropic_check_apart(3, 2, names, views);
+}
+
+tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring semiring,
+                                    const tropic_matrix *matrix,
+                                    const tropic_closure_options *options)
+{
+    TROPIC_TRY(tropic_check_semiring(semiring, matrix->type));
+    if (options->sources)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "sources is set, but a closure in place gives every row");
+    if (!options->predecessors)
+        return TROPIC_OK;
+    if (!options->weights)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "weights is NULL, but predecessors need a second copy of the input");
+    TROPIC_TRY(tropic_check_input(context, "weights", options->weights));
+    TROPIC_TRY(tropic_check_like("weights", options->weights, matrix->type, "matrix", matrix));
+    return check_predecessors(context, "matrix", matrix, options->weights, options->predecessors);
+}
+
+tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
+                                const tropic_matrix *distances,
+                                const tropic_closure_options *options)
+{
+    const int64_t n = edges->vertices;
+    TROPIC_TRY(tropic_check_closure_matrix(context, "distances", distances));
+    if (distances->type != edges->type)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "distances has type %s, but edges has %s",
+                           tropic_type_name(distances->type), tropic_type_name(edges->type));
+    if (distances->cols != n || (!options->sources && distances->rows > n))
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "distances is %" PRId64 " x %" PRId64 ", but the graph has %" PRId64
+                           " vertices",
+                           distances->rows, distances->cols, n);
+    TROPIC_TRY(tropic_check_restart("first_source", options->first_source, distances->rows));
+    for (int64_t row = 0; options->sources && row < distances->rows; row++)
+        if (options->sources[row] < 0 || options->sources[row] >= n)
+            return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                               "sources[%" PRId64 "] is %d, but the graph has %" PRId64 " vertices",
+                               row, options->sources[row], n);
+    if (!options->predecessors)
+        return TROPIC_OK;
+    return check_predecessors(context, "distances", distances, NULL, options->predecessors);
+}
