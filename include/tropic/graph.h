@@ -51,15 +51,17 @@ typedef struct tropic_graph_options {
     int undirected; /* non-zero: each edge also runs backwards */
     int unweighted; /* non-zero: each edge weighs 1 */
 
-    /* Non-zero: exactly `skip_rows` lines, which may be none, come before the data of a text file.
-     * Otherwise an edge list's title and header rows are recognised. */
+    /* Lines to pass over at the top of a text file. Giving them ends the guessing about an edge
+     * list's titles: all that may follow is one evident header. has_skip_rows with 0 lines says
+     * that the first row is an edge. */
     int has_skip_rows;
     int64_t skip_rows;
 
     /* For edge lists. Columns count from 1; with only the first two, each edge weighs 1. */
     int from_column, to_column, weight_column;
-    int delimiter;    /* a character; ' ' stands for any run of spaces and tabs */
-    int decimal_mark; /* '.' or ','; the other one may then group thousands */
+    int delimiter; /* a character; ' ' stands for any run of spaces and tabs */
+
+    int decimal_mark; /* of text weights: '.' or ','. The other one may then group thousands. */
 } tropic_graph_options;
 
 #define TROPIC_GRAPH_OPTIONS_INIT                                                                  \

@@ -35,6 +35,25 @@ static inline bool tropic_number_is_nan(tropic_number number)
     return !number.whole && isnan(number.real);
 }
 
+/* An element of a graph's type, which is never u32 or u64. */
+static inline tropic_number tropic_number_from(tropic_type type, tropic_scalar element)
+{
+    switch (type) {
+    case TROPIC_F32:
+        return tropic_real(element.f32);
+    case TROPIC_F64:
+        return tropic_real(element.f64);
+    case TROPIC_I16:
+        return tropic_whole(element.i16);
+    case TROPIC_I32:
+        return tropic_whole(element.i32);
+    case TROPIC_I64:
+        return tropic_whole(element.i64);
+    default:
+        return tropic_whole(element.byte);
+    }
+}
+
 typedef struct tropic_weight_rule {
     tropic_type type;
     tropic_scalar zero, one;

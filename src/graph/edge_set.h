@@ -1,0 +1,47 @@
+/* Collects edges as a parser finds them, and turns them into a tropic_edges. */
+#ifndef TROPIC_GRAPH_EDGE_SET_H
+#define TROPIC_GRAPH_EDGE_SET_H
+
+#include "graph/sort.h"
+#include "graph/source.h"
+#include "graph/weight.h"
+
+typedef struct tropic_edge_set {
+    tropic_record *records; /* the key is from and to, the value a weight */
+    int64_t count, capacity, nans;
+    tropic_semiring semiring;
+    tropic_weight_rule rule;
+    bool typed; /* the rule's type is final; otherwise the weights will choose it */
+    bool real;  /* the records hold reals, not integers */
+    bool undirected, unweighted;
+    uint64_t largest; /* of the integer weights' sizes */
+} tropic_edge_set;
+
+static inline uint64_t tropic_edge_key(int32_t from, int32_t to)
+{
+    return (uint64_t)(uint32_t)from << 32 | (uint32_t)to;
+}
+
+static inline int32_t tropic_edge_from(uint64_t key)
+{
+    return (int32_t)(key >> 32);
+}
+
+static inline int32_t tropic_edge_to(uint64_t key)
+{
+    return (int32_t)(key & UINT32_MAX);
+}
+
+void tropic_edge_set_begin(tropic_edge_set *set, const tropic_graph_options *options);
+
+/* Call before the first edge. */
+void tropic_edge_set_fix_type(tropic_edge_set *set, tropic_type type);
+
+/* Drops a weight that means no edge, and blames the source's line for one that does not fit. */
+tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, int32_t from,
+                                  int32_t to, tropic_number weight);
+
+/* Empties the set into `edges`, whose `vertices` is set. The caller frees `from` and `weights`. */
+tropic_status tropic_edge_set_finish(tropic_edge_set *set, tropic_edges *edges);
+
+#endif
