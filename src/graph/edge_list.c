@@ -66,8 +66,8 @@ static tropic_status take_sample(tropic_source *source, tropic_sample *sample)
         if (!comment.at && !is_blank_row(line))
             TROPIC_TRY(copy_row(source, line, &sample->rows[sample->count++]));
     }
-    if (sample->count == 0)
-        return TROPIC_BAD_LINE(source, "the file has no edges, so it names no vertices");
+    if (sample->count == 0 && !sample->comment.text.at)
+        return TROPIC_BAD_LINE(source, "the file is empty");
     return TROPIC_OK;
 }
 
@@ -294,13 +294,13 @@ static tropic_status read_list(edge_list *list)
 {
     tropic_reader *reader = list->reader;
     TROPIC_TRY(take_sample(&reader->source, &list->sample));
+    if (list->sample.count == 0)
+        return TROPIC_OK;
     TROPIC_TRY(tropic_choose_delimiter(reader, &list->sample, &list->dialect));
     TROPIC_TRY(tropic_choose_columns(reader, &list->sample, &list->dialect));
     list->leading = count_leading_rows(list);
     TROPIC_TRY(read_body(list));
     TROPIC_TRY(read_leading_rows(list));
-    if (list->rows == 0)
-        return TROPIC_BAD_LINE(&reader->source, "the file has a header but no edges");
     TROPIC_TRY(tropic_check_spelling(&reader->spelling, &reader->source, list->dialect.delimiter));
     return tropic_name_table_finish(&list->names, &reader->source, &reader->edges, &reader->names);
 }
