@@ -1,25 +1,60 @@
-set(types f32 f64 i16 i32 i64 b8 u32 u64)
+# Sources that are compiled many times over, each variant in an object library of its own.
 
-# Compiles each source into the core archive once for each element type: see element.h.
-function(tropic_add_typed_sources)
-  get_target_property(targets tropic TROPIC_TYPED_TARGETS)
-  foreach(target IN LISTS targets)
-    target_sources(${target} PRIVATE ${ARGN})
+# Each instruction set has a header vector/<name>.h, its flags here, and an entry in isa.h.
+set(isas portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND isas "sse41 -msse4.1" "avx2 -mavx2 -mfma"
+    "avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND isas neon)
+endif()
+set_target_properties(tropic PROPERTIES
+  TROPIC_ISAS "${isas}" TROPIC_TYPES "f32;f64;i16;i32;i64;b8;u32;u64")
+
+function(tropic_add_variant owner variant type)
+  string(TOUPPER ${type} upper)
+  add_library(${variant} OBJECT)
+  tropic_configure_target(${variant})
+  target_compile_definitions(${variant} PRIVATE TROPIC_ELEMENT=${type} TROPIC_ELEMENT_${upper})
+  if(TROPIC_SANITIZE)
+    target_compile_definitions(${variant} PRIVATE TROPIC_SANITIZED)
+    target_compile_options(${variant} PRIVATE -O1)
+  endif()
+  target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${variant}>)
+endfunction()
+
+# Compiles sources into `owner` once for each element type: see element.h.
+function(tropic_add_typed_sources owner)
+  get_target_property(types tropic TROPIC_TYPES)
+  foreach(type IN LISTS types)
+    if(NOT TARGET ${owner}_${type})
+      tropic_add_variant(${owner} ${owner}_${type} ${type})
+    endif()
+    target_sources(${owner}_${type} PRIVATE ${ARGN})
   endforeach()
 endfunction()
 
-function(tropic_add_variant target type property)
-  string(TOUPPER ${type} upper)
-  add_library(${target} OBJECT)
-  tropic_configure_target(${target})
-  target_compile_definitions(${target} PRIVATE TROPIC_ELEMENT=${type} TROPIC_ELEMENT_${upper})
-  target_sources(tropic PRIVATE $<TARGET_OBJECTS:${target}>)
-  set_property(TARGET tropic APPEND PROPERTY ${property} ${target})
+# Compiles sources into `owner` once for each instruction set and element type: see vector.h.
+function(tropic_add_kernel_sources owner)
+  get_target_property(isas tropic TROPIC_ISAS)
+  get_target_property(types tropic TROPIC_TYPES)
+  foreach(entry IN LISTS isas)
+    separate_arguments(flags UNIX_COMMAND "${entry}")
+    list(POP_FRONT flags isa)
+    foreach(type IN LISTS types)
+      set(variant ${owner}_${isa}_${type})
+      if(NOT TARGET ${variant})
+        tropic_add_variant(${owner} ${variant} ${type})
+        target_compile_options(${variant} PRIVATE ${flags})
+        target_compile_definitions(${variant} PRIVATE
+          TROPIC_TARGET=${isa} TROPIC_VECTOR_HEADER="cpu/vector/${isa}.h")
+      endif()
+      target_sources(${variant} PRIVATE ${ARGN})
+    endforeach()
+  endforeach()
 endfunction()
 
-foreach(type IN LISTS types)
-  tropic_add_variant(tropic_${type} ${type} TROPIC_TYPED_TARGETS)
-endforeach()
-
-target_sources(tropic PRIVATE backend.c backward.c elementwise.c isa.c multiply.c team.c)
-tropic_add_typed_sources(loops.c)
+target_sources(tropic PRIVATE
+  backend.c backward.c elementwise.c isa.c multiply.c route.c team.c workspace.c)
+tropic_add_typed_sources(tropic loops.c)
+tropic_add_kernel_sources(tropic kernels.c)

@@ -83,44 +83,38 @@ static void add(tropic_semiring semiring, const tropic_matrix *a, const tropic_m
         WITH_CONSTANT_SEMIRING(semiring, add_values, *a, *c);
 }
 
-TROPIC_INLINE double count_or_one(const tropic_matrix *counts, int64_t row, int64_t col)
-{
-    return counts->data ? *count_at(counts, row, col) : 1;
-}
-
-static void multiply_element(const tropic_product *product, int64_t i, int64_t j)
+static void absorb_element(const tropic_product *product, const tropic_product *piece, int64_t i,
+                           int64_t j)
 {
     const tropic_semiring semiring = product->semiring;
     const element zero = scalar_zero(semiring);
-    const bool counting = product->c_counts.data != NULL;
     element *c = element_at(&product->c, i, j);
-    element total = product->accumulate ? scalar_clean(semiring, *c) : zero;
-    int32_t witness = product->merge_witness ? *witness_at(&product->witness, i, j) : -1;
-    double count = counting && total != zero ? *count_at(&product->c_counts, i, j) : 0;
-    for (int64_t p = 0; p < product->a.cols; p++) {
-        const element term = scalar_product(semiring, *element_at(&product->a, i, p),
-                                            *element_at(&product->b, p, j));
-        const bool wins = scalar_beats(semiring, term, total);
-        const bool ties = term == total && term != zero;
-        total = scalar_sum(semiring, total, term);
-        if (wins || (ties && product->witness_offset + p < witness))
-            witness = (int32_t)(product->witness_offset + p);
-        if (counting && (wins || ties))
-            count = (wins ? 0 : count) +
-                    count_or_one(&product->a_counts, i, p) * count_or_one(&product->b_counts, p, j);
+    const element old = product->accumulate ? scalar_clean(semiring, *c) : zero;
+    const element x = piece ? *element_at(&piece->c, i, j) : zero;
+    const bool wins = piece && scalar_beats(semiring, x, old),
+               ties = piece && x == old && x != zero;
+    *c = scalar_sum(semiring, old, x);
+    if (product->witness.data) {
+        int32_t *witness = witness_at(&product->witness, i, j);
+        if (!product->merge_witness)
+            *witness = -1;
+        if (wins || (ties && *witness_at(&piece->witness, i, j) < *witness))
+            *witness = *witness_at(&piece->witness, i, j);
     }
-    *c = total;
-    if (product->witness.data)
-        *witness_at(&product->witness, i, j) = witness;
-    if (counting)
-        *count_at(&product->c_counts, i, j) = count;
+    if (product->c_counts.data) {
+        double *count = count_at(&product->c_counts, i, j);
+        if (wins || old == zero)
+            *count = wins ? *count_at(&piece->c_counts, i, j) : 0;
+        else if (ties)
+            *count += *count_at(&piece->c_counts, i, j);
+    }
 }
 
-static void multiply(const tropic_product *product)
+static void absorb(const tropic_product *product, const tropic_product *piece)
 {
     for (int64_t i = 0; i < product->c.rows; i++)
         for (int64_t j = 0; j < product->c.cols; j++)
-            multiply_element(product, i, j);
+            absorb_element(product, piece, i, j);
 }
 
 #if ELEMENT_IS_FLOAT
@@ -159,7 +153,7 @@ const tropic_loops TROPIC_TYPED(tropic_loops) = {
     .copy = copy,
     .fill = fill,
     .add = add,
-    .multiply = multiply,
+    .absorb = absorb,
 #if ELEMENT_IS_FLOAT
     .backward = backward,
 #endif

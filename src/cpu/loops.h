@@ -10,8 +10,8 @@ typedef struct tropic_loops {
     /* The witnesses are both absent or neither. */
     void (*add)(tropic_semiring semiring, const tropic_matrix *a, const tropic_matrix *a_witness,
                 const tropic_matrix *c, const tropic_matrix *c_witness);
-    /* Any product, one term at a time. */
-    void (*multiply)(const tropic_product *product);
+    /* Finishes `product` as though its terms summed to the outputs of `piece`. NULL: no terms. */
+    void (*absorb)(const tropic_product *product, const tropic_product *piece);
     /* Adds to grad_a, or to grad_b, what a block of C gives it. Floats only. */
     void (*backward)(const tropic_gradient *pass, bool of_a);
 } tropic_loops;

@@ -5,12 +5,9 @@
 
 #include <omp.h>
 
-/* Several times the cost of starting and joining a team that is still spinning. */
-static const double CYCLES_PER_THREAD = 25e3;
-
 int tropic_team_size(const tropic_context *context, double cycles)
 {
-    const double worthwhile = cycles / CYCLES_PER_THREAD;
+    const double worthwhile = cycles / TROPIC_CYCLES_PER_THREAD;
     if (worthwhile < 2)
         return 1;
     const int threads = tropic_context_threads(context);

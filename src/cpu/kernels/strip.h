@@ -1,0 +1,323 @@
+/* Products without a workspace: a few rows of A, read in place, by a strip of B one vector wide.
+ * Witnesses and counts ride along in registers. */
+#ifndef TROPIC_CPU_KERNELS_STRIP_H
+#define TROPIC_CPU_KERNELS_STRIP_H
+
+#include "cpu/kernels/range.h"
+
+enum {
+    STRIP_ROWS = 8,
+    WITNESS_ROWS = 4,
+    COUNT_ROWS = VECTOR_REGISTERS == 32 && ELEMENT_BITS > 16 ? 4 : 2,
+    /* Positions within this many terms fit a lane of any width. */
+    STRIP_DEPTH = 128,
+    /* This many rows of A stay in cache from one strip to the next. */
+    STRIP_HEIGHT = 256,
+    /* A vector of elements needs this many vectors of counts. */
+    TALLIES = 64 / ELEMENT_BITS,
+    TALLY_LANES = VECTOR_BYTES / (int)sizeof(double)
+};
+
+typedef double tally __attribute__((vector_size(VECTOR_BYTES)));
+
+typedef struct strip {
+    const tropic_product *product;
+    int64_t first, depth, top, bottom, col;
+    int cols;
+    const element *b; /* whole vectors, b_stride apart */
+    int64_t b_stride;
+    const tally (*b_counts)[TALLIES];
+} strip;
+
+/* Rows past the bottom repeat the last one, and their results are dropped. */
+TROPIC_INLINE void find_rows(const strip *job, int64_t row, int count, const element **a)
+{
+    TROPIC_UNROLLED
+    for (int i = 0; i < count; i++)
+        a[i] = element_at(&job->product->a, tropic_min(row + i, job->bottom - 1), job->first);
+}
+
+TROPIC_INLINE void store_strip(tropic_semiring semiring, const strip *job, int64_t row,
+                               vector sums[STRIP_ROWS])
+{
+    const tropic_product *product = job->product;
+    const int64_t rows = tropic_min(STRIP_ROWS, job->bottom - row), stride = product->c.row_stride;
+    if (rows < STRIP_ROWS || job->cols < LANES || product->c.col_stride != 1) {
+        element spilled[STRIP_ROWS * LANES];
+        TROPIC_UNROLLED
+        for (int64_t i = 0; i < STRIP_ROWS; i++)
+            vector_store(spilled + i * LANES, sums[i]);
+        settle_block(product, job->first, row, job->col, rows, job->cols, spilled, LANES);
+        return;
+    }
+    element *c = element_at(&product->c, row, job->col);
+    if (builds_on_c(product, job->first)) {
+        TROPIC_UNROLLED
+        for (int i = 0; i < STRIP_ROWS; i++)
+            sums[i] = vector_absorb(semiring, sums[i], vector_load(c + i * stride));
+    }
+    TROPIC_UNROLLED
+    for (int i = 0; i < STRIP_ROWS; i++)
+        vector_store(c + i * stride, sums[i]);
+}
+
+TROPIC_INLINE void value_strip(tropic_semiring semiring, bool guarded, const strip *job)
+{
+    if (guarded && !needs_guard(semiring))
+        return;
+    const int64_t step = job->product->a.col_stride;
+    for (int64_t row = job->top; row < job->bottom; row += STRIP_ROWS) {
+        const element *a[STRIP_ROWS];
+        vector sums[STRIP_ROWS];
+        find_rows(job, row, STRIP_ROWS, a);
+        TROPIC_UNROLLED
+        for (int i = 0; i < STRIP_ROWS; i++)
+            sums[i] = vector_zero(semiring);
+        for (int64_t p = 0; p < job->depth; p++) {
+            const vector y = vector_prepare(semiring, vector_load(job->b + p * job->b_stride));
+            TROPIC_UNROLLED
+            for (int i = 0; i < STRIP_ROWS; i++) {
+                const vector x = vector_prepare(semiring, vector_broadcast(a[i][p * step]));
+                sums[i] = guarded ? vector_sum(semiring, sums[i], vector_product(semiring, x, y))
+                                  : vector_update(semiring, i % 4 != 0, sums[i], x, y);
+            }
+        }
+        store_strip(semiring, job, row, sums);
+    }
+}
+
+static void run_value_strip(const strip *job, bool guarded)
+{
+    if (ELEMENT_IS_INTEGER && guarded)
+        WITH_CONSTANT_SEMIRING(job->product->semiring, value_strip, true, job);
+    else
+        WITH_CONSTANT_SEMIRING(job->product->semiring, value_strip, false, job);
+}
+
+TROPIC_INLINE void witness_strip(tropic_semiring semiring, const strip *job)
+{
+    const int64_t step = job->product->a.col_stride;
+    for (int64_t row = job->top; row < job->bottom; row += WITNESS_ROWS) {
+        const element *a[WITNESS_ROWS];
+        vector sums[WITNESS_ROWS], found[WITNESS_ROWS], position = positions(0);
+        find_rows(job, row, WITNESS_ROWS, a);
+        TROPIC_UNROLLED
+        for (int i = 0; i < WITNESS_ROWS; i++) {
+            sums[i] = vector_zero(semiring);
+            found[i] = position;
+        }
+        for (int64_t p = 0; p < job->depth; p++) {
+            const vector y = vector_load(job->b + p * job->b_stride);
+            TROPIC_UNROLLED
+            for (int i = 0; i < WITNESS_ROWS; i++) {
+                const vector term = vector_product(semiring, vector_broadcast(a[i][p * step]), y);
+                found[i] = vector_select(vector_beats(semiring, term, sums[i]), position, found[i]);
+                sums[i] = vector_sum(semiring, sums[i], term);
+            }
+            position = (vector)((vector_bits)position + 1);
+        }
+        TROPIC_UNROLLED
+        for (int i = 0; i < WITNESS_ROWS; i++)
+            if (row + i < job->bottom)
+                settle(job->product, job->first, row + i, job->col, job->cols, sums[i], found[i]);
+    }
+}
+
+static void run_witness_strip(const strip *job)
+{
+    WITH_CONSTANT_SEMIRING(job->product->semiring, witness_strip, job);
+}
+
+#if HAS_COUNTS
+
+/* The counts in the lanes whose bits are set, and 0 in the rest. */
+TROPIC_INLINE tally chosen_counts(uint64_t bits, tally counts)
+{
+#if VECTOR_BYTES == 64
+    return (tally)_mm512_maskz_mov_pd((__mmask8)bits, (__m512d)counts);
+#else
+    typedef int32_t halves __attribute__((vector_size(VECTOR_BYTES)));
+    halves lane_bits = {0};
+    TROPIC_UNROLLED
+    for (int half = 0; half < 2 * TALLY_LANES; half++)
+        lane_bits[half] = 1 << half / 2;
+    return (tally)((halves)counts & (((int32_t)bits & lane_bits) == lane_bits));
+#endif
+}
+
+static void settle_counts(const strip *job, int64_t row, vector sums, vector found,
+                          const tally tallies[TALLIES])
+{
+    const tropic_product *product = job->product;
+    const outcome result = settle(product, job->first, row, job->col, job->cols, sums, found);
+    double counts[LANES];
+    memcpy(counts, tallies, sizeof counts);
+    for (int lane = 0; lane < job->cols; lane++) {
+        double *count = count_at(&product->c_counts, row, job->col + lane);
+        if (result.wins >> lane & 1)
+            *count = counts[lane];
+        else if (result.ties >> lane & 1)
+            *count += counts[lane];
+        else if (*element_at(&product->c, row, job->col + lane) == scalar_zero(product->semiring))
+            *count = 0;
+    }
+}
+
+/* One term of one row. Counts gathered while the sum is still the zero are dropped later. */
+TROPIC_INLINE void count_term(tropic_semiring semiring, vector term, double a_count,
+                              const tally b_counts[TALLIES], vector sum, tally tallies[TALLIES])
+{
+    const uint64_t wins = mask_bits(vector_beats(semiring, term, sum));
+    const uint64_t attains = wins | mask_bits(vector_equal(term, sum));
+    TROPIC_UNROLLED
+    for (int t = 0; t < TALLIES; t++)
+        tallies[t] = chosen_counts(~wins >> t * TALLY_LANES, tallies[t]) +
+                     chosen_counts(attains >> t * TALLY_LANES, a_count * b_counts[t]);
+}
+
+TROPIC_INLINE void count_strip(tropic_semiring semiring, const strip *job)
+{
+    static const double unit = 1;
+    const tropic_matrix *a_counts = &job->product->a_counts;
+    const int64_t step = job->product->a.col_stride;
+    const int64_t count_step = a_counts->data ? a_counts->col_stride : 0;
+    for (int64_t row = job->top; row < job->bottom; row += COUNT_ROWS) {
+        const element *a[COUNT_ROWS];
+        const double *counts[COUNT_ROWS];
+        vector sums[COUNT_ROWS], found[COUNT_ROWS];
+        tally tallies[COUNT_ROWS][TALLIES] = {{{0}}};
+        find_rows(job, row, COUNT_ROWS, a);
+        TROPIC_UNROLLED
+        for (int i = 0; i < COUNT_ROWS; i++) {
+            const int64_t real_row = tropic_min(row + i, job->bottom - 1);
+            counts[i] = a_counts->data ? count_at(a_counts, real_row, job->first) : &unit;
+            sums[i] = vector_zero(semiring);
+            found[i] = positions(0);
+        }
+        for (int64_t p = 0; p < job->depth; p++) {
+            const vector y = vector_load(job->b + p * job->b_stride);
+            TROPIC_UNROLLED
+            for (int i = 0; i < COUNT_ROWS; i++) {
+                const vector term = vector_product(semiring, vector_broadcast(a[i][p * step]), y);
+                count_term(semiring, term, counts[i][p * count_step], job->b_counts[p], sums[i],
+                           tallies[i]);
+                found[i] =
+                    vector_select(vector_beats(semiring, term, sums[i]), positions(p), found[i]);
+                sums[i] = vector_sum(semiring, sums[i], term);
+            }
+        }
+        TROPIC_UNROLLED
+        for (int i = 0; i < COUNT_ROWS; i++) {
+            tally copy[TALLIES]; /* so that `tallies` can stay in registers */
+            TROPIC_UNROLLED
+            for (int t = 0; t < TALLIES; t++)
+                copy[t] = tallies[i][t];
+            if (row + i < job->bottom)
+                settle_counts(job, row + i, sums[i], found[i], copy);
+        }
+    }
+}
+
+OUT_OF_LINE void run_count_strip(strip job)
+{
+    const tropic_matrix *given = &job.product->b_counts;
+    tally b_counts[STRIP_DEPTH][TALLIES];
+    for (int64_t p = 0; p < job.depth; p++) {
+        double counts[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            counts[lane] = given->data && lane < job.cols
+                               ? *count_at(given, job.first + p, job.col + lane)
+                               : 1;
+        memcpy(b_counts[p], counts, sizeof counts);
+    }
+    job.b_counts = (const tally(*)[TALLIES])b_counts;
+    if (job.product->semiring == TROPIC_MIN_PLUS)
+        count_strip(TROPIC_MIN_PLUS, &job);
+    else
+        count_strip(TROPIC_MAX_PLUS, &job);
+}
+
+#endif
+
+/* B is copied only where it is ragged, or so spread out that it might not stay in cache. */
+static void run_strip(strip *job, bool guarded)
+{
+    const tropic_product *product = job->product;
+    const tropic_matrix *b = &product->b;
+    _Alignas(CACHE_LINE) element copy[STRIP_DEPTH * LANES];
+    job->b = element_at(b, job->first, job->col);
+    job->b_stride = b->row_stride;
+    if (job->cols < LANES || b->col_stride != 1 ||
+        (job->depth > 16 && job->bottom - job->top > 4 * (int64_t)STRIP_ROWS)) {
+        for (int64_t p = 0; p < job->depth; p++)
+            vector_store(copy + p * LANES,
+                         gather(job->b + p * b->row_stride, b->col_stride, job->cols));
+        job->b = copy;
+        job->b_stride = LANES;
+    }
+#if HAS_COUNTS
+    if (product->c_counts.data)
+        run_count_strip(*job);
+    else
+#endif
+        if (HAS_WITNESS && product->witness.data)
+        run_witness_strip(job);
+    else
+        run_value_strip(job, guarded);
+    job->b = NULL;
+}
+
+/* A survey costs more than it saves on the very smallest products. */
+TROPIC_INLINE bool strips_need_guard(const tropic_product *product)
+{
+    const tropic_semiring semiring = product->semiring;
+    if (!needs_guard(semiring))
+        return false;
+    if (product->a.rows * product->a.cols < 64 || product->witness.data || product->c_counts.data)
+        return true;
+    return agree(semiring, survey(semiring, product->a), survey(semiring, product->b)).code !=
+           PLAIN;
+}
+
+static void multiply_matrix_by_strips(const tropic_product *product)
+{
+    const int64_t rows = product->c.rows, cols = product->c.cols, depth = product->a.cols;
+    const bool guarded = strips_need_guard(product);
+    strip job = {.product = product};
+    for (job.top = 0; job.top < rows; job.top = job.bottom) {
+        job.bottom = tropic_min(rows, job.top + STRIP_HEIGHT);
+        for (job.first = 0; job.first < depth; job.first += STRIP_DEPTH) {
+            job.depth = tropic_min(STRIP_DEPTH, depth - job.first);
+            for (job.col = 0; job.col < cols; job.col += LANES) {
+                job.cols = lanes_within(cols - job.col);
+                run_strip(&job, guarded);
+            }
+        }
+    }
+}
+
+TROPIC_INLINE void advance(tropic_matrix *view, size_t element_bytes)
+{
+    if (view->data)
+        view->data = (char *)view->data + view->batch_stride * (int64_t)element_bytes;
+}
+
+static void multiply_strips(const tropic_product *product)
+{
+    multiply_matrix_by_strips(product);
+    if (product->c.batch == 1)
+        return;
+    tropic_product next = *product;
+    for (int64_t index = 1; index < product->c.batch; index++) {
+        advance(&next.a, sizeof(element));
+        advance(&next.b, sizeof(element));
+        advance(&next.c, sizeof(element));
+        advance(&next.witness, sizeof(int32_t));
+        advance(&next.a_counts, sizeof(double));
+        advance(&next.b_counts, sizeof(double));
+        advance(&next.c_counts, sizeof(double));
+        multiply_matrix_by_strips(&next);
+    }
+}
+
+#endif

@@ -1,0 +1,200 @@
+/* Witnesses in two phases. The plain tile runs a chunk at a time, and each element remembers the
+ * last chunk that improved it. Only an element that then improves C has that chunk searched. */
+#ifndef TROPIC_CPU_KERNELS_WITNESS_H
+#define TROPIC_CPU_KERNELS_WITNESS_H
+
+#include "cpu/kernels/tile.h"
+
+enum {
+    TILE_SIZE = TILE_ROWS * TILE_COLS,
+    TERMS_PER_ELEMENT = ELEMENT_IS_LOGICAL ? ELEMENT_BITS : 1
+};
+
+/* Where a tile lies in its product. */
+typedef struct place {
+    const tropic_product *product;
+    int64_t first, row, col, rows, cols;
+} place;
+
+typedef struct tile_record {
+    _Alignas(CACHE_LINE) element best[TILE_SIZE];
+    element_signed chunk[TILE_SIZE];
+} tile_record;
+
+/* Words of bools count only as empty or not. */
+TROPIC_INLINE vector as_value(vector sums)
+{
+    const vector nought = vector_broadcast(0);
+    return ELEMENT_IS_LOGICAL
+               ? vector_select(vector_equal(sums, nought), nought, vector_broadcast(1))
+               : sums;
+}
+
+TROPIC_INLINE void note_improvements(tropic_semiring semiring, const element *latest, int64_t chunk,
+                                     int64_t width, tile_record *record)
+{
+    for (int64_t j = 0; j < width; j += LANES) {
+        TROPIC_UNROLLED
+        for (int64_t i = 0; i < TILE_ROWS; i++) {
+            const int64_t at = i * TILE_COLS + j;
+            const vector x = as_value(vector_load(latest + at));
+            const vector best = vector_load(record->best + at);
+            element *chunks = (element *)(record->chunk + at);
+            vector_store(record->best + at, vector_sum(semiring, best, x));
+            vector_store(chunks, vector_select(vector_beats(semiring, x, best), positions(chunk),
+                                               vector_load(chunks)));
+        }
+    }
+}
+
+static void record_chunks(tile_kernel *kernel, tile job, int64_t width, tile_record *record)
+{
+    _Alignas(CACHE_LINE) element latest[TILE_SIZE];
+    const int64_t depth = job.depth;
+    for (int at = 0; at < TILE_SIZE; at += LANES) {
+        vector_store(record->best + at, vector_zero(job.semiring));
+        vector_store((element *)(record->chunk + at), positions(0));
+    }
+    job.decoding = NULL;
+    job.accumulate = false;
+    job.c = latest;
+    job.c_stride = TILE_COLS;
+    for (int64_t chunk = 0; chunk * CHUNK < depth; chunk++) {
+        job.depth = tropic_min(CHUNK, depth - chunk * CHUNK);
+        kernel(&job);
+        if (semiring_minimises(job.semiring))
+            note_improvements(TROPIC_MIN_PLUS, latest, chunk, width, record);
+        else
+            note_improvements(TROPIC_MAX_PLUS, latest, chunk, width, record);
+        job.a += (ptrdiff_t)TILE_ROWS * CHUNK;
+        job.b += (ptrdiff_t)CHUNK * TILE_COLS;
+    }
+}
+
+/* The first term of a chunk that equals `target`. There is one. */
+TROPIC_INLINE int search_chunk(tropic_semiring semiring, bool guarded, const element *a,
+                               const element *b, element target)
+{
+    uint64_t hits = 0;
+#pragma GCC unroll 4
+    for (int p = 0; p < CHUNK; p += LANES) {
+        const vector x = vector_load(a + p), y = vector_load(b + p);
+        const vector term =
+            guarded ? vector_product(semiring, x, y) : vector_product_unguarded(semiring, x, y);
+        hits |= mask_bits(vector_equal(as_value(term), vector_broadcast(target))) << p;
+    }
+    const int p = __builtin_ctzll(hits);
+#if ELEMENT_IS_LOGICAL
+    return p * TERMS_PER_ELEMENT + __builtin_ctzll(a[p] & b[p]);
+#else
+    return p;
+#endif
+}
+
+/* Elements of a tile that need a search, each as row * TILE_COLS + column. */
+typedef struct search_list {
+    int count;
+    uint16_t at[TILE_SIZE];
+} search_list;
+
+TROPIC_INLINE void search_all(tropic_semiring semiring, bool guarded, const place *where,
+                              const element *a, const element *b_columns, const tile_record *record,
+                              const search_list *list)
+{
+    if (guarded && !needs_guard(semiring))
+        return;
+    const tropic_matrix witnesses = where->product->witness;
+    int32_t *const corner = witness_at(&witnesses, where->row, where->col);
+    const int64_t base = where->product->witness_offset + where->first * TERMS_PER_ELEMENT;
+    for (int item = 0, count = list->count; item < count; item++) {
+        const size_t at = list->at[item];
+        const int64_t i = (int64_t)(at / TILE_COLS), j = (int64_t)(at % TILE_COLS);
+        const int64_t chunk = record->chunk[at];
+        const int term =
+            search_chunk(semiring, guarded, a + (chunk * TILE_ROWS + i) * CHUNK,
+                         b_columns + (chunk * TILE_COLS + j) * CHUNK, record->best[at]);
+        corner[i * witnesses.row_stride + j * witnesses.col_stride] =
+            (int32_t)(base + chunk * CHUNK * TERMS_PER_ELEMENT + term);
+    }
+}
+
+static void search(const place *where, const tile *job, bool guarded, const element *b_columns,
+                   const tile_record *record, const search_list *list)
+{
+    if (ELEMENT_IS_INTEGER && guarded)
+        WITH_CONSTANT_SEMIRING(job->semiring, search_all, true, where, job->a, b_columns, record,
+                               list);
+    else
+        WITH_CONSTANT_SEMIRING(job->semiring, search_all, false, where, job->a, b_columns, record,
+                               list);
+}
+
+TROPIC_INLINE void list_lanes(search_list *list, int64_t at, uint64_t lanes)
+{
+    int count = list->count;
+    for (; lanes; lanes &= lanes - 1)
+        list->at[count++] = (uint16_t)(at + __builtin_ctzll(lanes));
+    list->count = count;
+}
+
+static void clear_witnesses(const place *where)
+{
+    const int64_t step = where->product->witness.col_stride, cols = where->cols;
+    for (int64_t i = 0; i < where->rows; i++) {
+        int32_t *row = witness_at(&where->product->witness, where->row + i, where->col);
+        if (step == 1)
+            memset(row, -1, (size_t)cols * sizeof *row);
+        else
+            for (int64_t j = 0; j < cols; j++)
+                row[j * step] = -1;
+    }
+}
+
+/* A tie with C keeps the smaller of the old witness and ours. */
+static void merge_ties(const place *where, const tile *job, bool guarded, const element *b_columns,
+                       const tile_record *record, const search_list *ties)
+{
+    const tropic_product *product = where->product;
+    for (int item = 0; item < ties->count; item++) {
+        const int at = ties->at[item];
+        int32_t *witness =
+            witness_at(&product->witness, where->row + at / TILE_COLS, where->col + at % TILE_COLS);
+        const int32_t old = *witness;
+        if (old <= product->witness_offset + where->first * TERMS_PER_ELEMENT)
+            continue;
+        search_list one;
+        one.count = 1;
+        one.at[0] = (uint16_t)at;
+        search(where, job, guarded, b_columns, record, &one);
+        *witness = old < *witness ? old : *witness;
+    }
+}
+
+static void witness_tile(const place *where, tile_kernel *kernel, const tile *job,
+                         const agreement *terms, const element *b_columns)
+{
+    const tropic_product *product = where->product;
+    tile_record record;
+    record_chunks(kernel, *job, tropic_round_up(where->cols, LANES), &record);
+    search_list wins, ties;
+    wins.count = ties.count = 0;
+    for (int64_t i = 0; i < where->rows; i++)
+        for (int64_t j = 0; j < where->cols; j += LANES) {
+            const int64_t at = i * TILE_COLS + j;
+            vector best = vector_load(record.best + at);
+            if (ELEMENT_IS_INTEGER && job->decoding)
+                best = decode(job->semiring, terms, best);
+            const outcome result =
+                settle_values(product, where->first, where->row + i, where->col + j,
+                              lanes_within(where->cols - j), best);
+            list_lanes(&wins, at, result.wins);
+            if (product->merge_witness)
+                list_lanes(&ties, at, result.ties);
+        }
+    if (witnesses_are_fresh(product, where->first))
+        clear_witnesses(where);
+    search(where, job, terms->code == GUARDED, b_columns, &record, &wins);
+    merge_ties(where, job, terms->code == GUARDED, b_columns, &record, &ties);
+}
+
+#endif
