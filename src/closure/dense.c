@@ -15,12 +15,9 @@ static tropic_status check_weights(const tropic_dense *dense, const tropic_matri
 /* Stores a copy on the device of a share in host memory, if it fits; else the share streams. */
 static tropic_status upload(tropic_call *call, const tropic_matrix *share, tropic_matrix *copy)
 {
-    /* The rest is for panels and workspace. */
-    static const double LARGEST_SHARE = 0.7;
-    const int64_t bytes = share->rows * share->cols * (int64_t)tropic_type_size(share->type);
     tropic_memory memory;
-    TROPIC_TRY(tropic_memory_for(call, bytes, LARGEST_SHARE, &memory));
-    if (share->memory == TROPIC_DEVICE || memory == TROPIC_HOST || bytes == 0)
+    TROPIC_TRY(tropic_memory_for(call, share->type, share->rows, share->cols, &memory));
+    if (share->memory == TROPIC_DEVICE || memory == TROPIC_HOST || tropic_view_is_empty(share))
         return TROPIC_OK;
     const tropic_status status =
         tropic_allocate_matrix(call, share->type, memory, share->rows, share->cols, copy);

@@ -24,8 +24,8 @@ tropic_status tropic_allocate_matrix(tropic_call *call, tropic_type type, tropic
                                      int64_t rows, int64_t cols, tropic_matrix *matrix);
 void tropic_release_matrix(tropic_call *call, tropic_matrix *matrix);
 
-/* The context's own memory if `bytes` take at most `share` of what is left there, else the host. */
-tropic_status tropic_memory_for(tropic_call *call, int64_t bytes, double share,
+/* The context's own memory if such a matrix leaves room there for panels, and else the host. */
+tropic_status tropic_memory_for(tropic_call *call, tropic_type type, int64_t rows, int64_t cols,
                                 tropic_memory *memory);
 
 /* Together. Lowers `depth` until `slots` panels of each dimension of `share` fit the context. */

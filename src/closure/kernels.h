@@ -26,6 +26,21 @@ typedef struct tropic_entry_range {
     int64_t count;
 } tropic_entry_range;
 
+static inline void tropic_merge_ranges(tropic_type type, tropic_entry_range *total,
+                                       const tropic_entry_range *part)
+{
+    const bool real = tropic_type_is_float(type);
+    if (part->count == 0)
+        return;
+    if (total->count == 0 ||
+        (real ? part->low.real < total->low.real : part->low.whole < total->low.whole))
+        total->low = part->low;
+    if (total->count == 0 ||
+        (real ? part->high.real > total->high.real : part->high.whole > total->high.whole))
+        total->high = part->high;
+    total->count += part->count;
+}
+
 /* Lists of edges: list s is entries first[s] to first[s + 1] of `other` and `weights`. No weight
  * is the zero. */
 typedef struct tropic_lists {
@@ -88,6 +103,8 @@ struct tropic_closure_kernels {
                              const tropic_lists *in_edges, const tropic_lanes *lanes,
                              int32_t *predecessors, int32_t *findings);
 };
+
+extern const tropic_closure_kernels tropic_cpu_closure_kernels;
 
 #ifdef __cplusplus
 }

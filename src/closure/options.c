@@ -40,17 +40,20 @@ tropic_status tropic_check_closure_matrix(tropic_context *context, const char *n
     return TROPIC_OK;
 }
 
-/* `input` may be NULL. */
-static tropic_status check_predecessors(tropic_context *context, const char *name,
-                                        const tropic_matrix *distances, const tropic_matrix *input,
-                                        const tropic_matrix *predecessors)
+/* The predecessors and the input may be NULL. */
+static tropic_status check_outputs(tropic_context *context, const char *name,
+                                   const tropic_matrix *distances,
+                                   const tropic_matrix *predecessors, const char *input_name,
+                                   const tropic_matrix *input)
 {
-    if (distances->type == TROPIC_U32 || distances->type == TROPIC_U64)
-        return TROPIC_FAIL(TROPIC_UNSUPPORTED, "predecessors is set, but type %s has none",
-                           tropic_type_name(distances->type));
-    TROPIC_TRY(tropic_check_output(context, "predecessors", predecessors));
-    TROPIC_TRY(tropic_check_like("predecessors", predecessors, TROPIC_I32, name, distances));
-    const char *const names[] = {name, "predecessors", "weights"};
+    if (predecessors) {
+        if (distances->type == TROPIC_U32 || distances->type == TROPIC_U64)
+            return TROPIC_FAIL(TROPIC_UNSUPPORTED, "predecessors is set, but type %s has none",
+                               tropic_type_name(distances->type));
+        TROPIC_TRY(tropic_check_output(context, "predecessors", predecessors));
+        TROPIC_TRY(tropic_check_like("predecessors", predecessors, TROPIC_I32, name, distances));
+    }
+    const char *const names[] = {name, "predecessors", input_name};
     const tropic_matrix *const views[] = {distances, predecessors, input};
     return tropic_check_apart(3, 2, names, views);
 }
@@ -70,10 +73,10 @@ tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring sem
                            "weights is NULL, but predecessors need a second copy of the input");
     TROPIC_TRY(tropic_check_input(context, "weights", options->weights));
     TROPIC_TRY(tropic_check_like("weights", options->weights, matrix->type, "matrix", matrix));
-    return check_predecessors(context, "matrix", matrix, options->weights, options->predecessors);
+    return check_outputs(context, "matrix", matrix, options->predecessors, "weights", options->weights);
 }
 
-tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
+tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges, const tropic_matrix *core,
                                 const tropic_matrix *distances,
                                 const tropic_closure_options *options)
 {
@@ -93,7 +96,5 @@ tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edg
             return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                                "sources[%" PRId64 "] is %d, but the graph has %" PRId64 " vertices",
                                row, options->sources[row], n);
-    if (!options->predecessors)
-        return TROPIC_OK;
-    return check_predecessors(context, "distances", distances, NULL, options->predecessors);
+    return check_outputs(context, "distances", distances, options->predecessors, "core", core);
 }

@@ -33,13 +33,15 @@ void tropic_release_matrix(tropic_call *call, tropic_matrix *matrix)
     matrix->data = NULL;
 }
 
-tropic_status tropic_memory_for(tropic_call *call, int64_t bytes, double share,
+tropic_status tropic_memory_for(tropic_call *call, tropic_type type, int64_t rows, int64_t cols,
                                 tropic_memory *memory)
 {
+    static const double LARGEST_SHARE = 0.7;
+    const double bytes = (double)rows * (double)cols * (double)tropic_type_size(type);
     const tropic_backend *backend = call->context->backend;
     size_t available;
     TROPIC_TRY(backend->available(call->context, &available));
-    *memory = (double)bytes <= share * (double)available ? backend->memory : TROPIC_HOST;
+    *memory = bytes <= LARGEST_SHARE * (double)available ? backend->memory : TROPIC_HOST;
     return TROPIC_OK;
 }
 

@@ -1,0 +1,294 @@
+/* Every loop here runs along contiguous elements with one weight, in a form that compilers turn
+ * into vector instructions. */
+#include "closure/cpu/loops.h"
+
+#include "cpu/scalar.h"
+
+/* An edge's weight, which is not the zero. An integer is clamped to low..high before the weight is
+ * added, which saturates the sum without a wider type. */
+typedef struct factor {
+    element weight, low, high;
+} factor;
+
+TROPIC_INLINE factor factor_of(element weight)
+{
+#if ELEMENT_IS_INTEGER
+    return (factor){weight, (element)(ELEMENT_LOWEST - (weight < 0 ? weight : 0)),
+                    (element)(ELEMENT_HIGHEST - (weight > 0 ? weight : 0))};
+#else
+    return (factor){weight, ELEMENT_LOWEST, ELEMENT_HIGHEST};
+#endif
+}
+
+/* Whether saturation alone keeps the zero the zero: true of most weights, and half the work. */
+TROPIC_INLINE bool is_plain(tropic_semiring semiring, element weight)
+{
+    return !ELEMENT_IS_INTEGER || !semiring_adds(semiring) || !scalar_beats(semiring, weight, 0);
+}
+
+/* x is a sum, so it is no NaN. The term may be one, which then loses every comparison. */
+TROPIC_INLINE element term_of(tropic_semiring semiring, bool plain, element x, factor by)
+{
+#if ELEMENT_IS_LOGICAL
+    (void)semiring, (void)plain;
+    return x & by.weight;
+#else
+    if (!semiring_adds(semiring) && !semiring_multiplies(semiring))
+        return scalar_beats(semiring, x, by.weight) ? by.weight : x;
+    if (ELEMENT_IS_FLOAT)
+        return (element)(semiring_adds(semiring) ? x + by.weight : x * by.weight);
+    if (semiring_multiplies(semiring))
+        return scalar_product(semiring, x, by.weight);
+    element clamped = x;
+    if (!plain || semiring_minimises(semiring))
+        clamped = clamped < by.high ? clamped : by.high;
+    if (!plain || !semiring_minimises(semiring))
+        clamped = clamped > by.low ? clamped : by.low;
+    const element sum = (element)(clamped + by.weight);
+    return !plain && x == scalar_zero(semiring) ? x : sum;
+#endif
+}
+
+TROPIC_INLINE void relax_by(tropic_semiring semiring, bool plain, element *restrict to,
+                            const element *restrict from, factor by, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++) {
+        const element term = term_of(semiring, plain, from[i], by);
+#if ELEMENT_IS_LOGICAL
+        to[i] |= term;
+#else
+        to[i] = scalar_sum(semiring, to[i], term);
+#endif
+    }
+}
+
+/* to += from * weight. */
+TROPIC_INLINE void relax(tropic_semiring semiring, element *restrict to,
+                         const element *restrict from, element weight, int64_t count)
+{
+    if (is_plain(semiring, weight))
+        relax_by(semiring, true, to, from, factor_of(weight), count);
+    else
+        relax_by(semiring, false, to, from, factor_of(weight), count);
+}
+
+TROPIC_INLINE void fill(element *to, element value, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = value;
+}
+
+static const bool OR_AND = ELEMENT_IS_LOGICAL;
+
+TROPIC_INLINE element zero_of(tropic_semiring semiring)
+{
+    return OR_AND ? 0 : scalar_zero(semiring);
+}
+
+TROPIC_INLINE int64_t close_tile_in(tropic_semiring semiring, const tropic_matrix *tile)
+{
+    const int64_t n = tile->rows;
+    const element one = scalar_one(semiring);
+    for (int64_t i = 0; i < n; i++) {
+        element *row = element_at(tile, i, 0);
+        for (int64_t j = 0; j < n; j++)
+            row[j] = scalar_clean(semiring, row[j]);
+        row[i] = scalar_sum(semiring, one, row[i]);
+    }
+    for (int64_t k = 0; k < n; k++) {
+        const element *pivot_row = element_at(tile, k, 0);
+        if (pivot_row[k] != one)
+            return k;
+        for (int64_t i = 0; i < n; i++) {
+            element *row = element_at(tile, i, 0);
+            if (i != k && row[k] != zero_of(semiring))
+                relax(semiring, row, pivot_row, row[k], n);
+        }
+    }
+    return -1;
+}
+
+static int64_t close_tile(tropic_semiring semiring, const tropic_matrix *tile)
+{
+    return WITH_CONSTANT_SEMIRING(semiring, close_tile_in, tile);
+}
+
+typedef struct lane_ranges {
+    element low[TROPIC_LANES], high[TROPIC_LANES];
+    int64_t count;
+} lane_ranges;
+
+TROPIC_INLINE void widen(lane_ranges *restrict ranges, const element *restrict from, int64_t stride,
+                         int64_t count, element zero)
+{
+    int found = 0;
+    for (int64_t lane = 0; lane < count; lane++) {
+        const element x = from[lane * stride];
+        const element for_low = x == zero ? ELEMENT_HIGHEST : x;
+        const element for_high = x == zero ? ELEMENT_LOWEST : x;
+        ranges->low[lane] = for_low < ranges->low[lane] ? for_low : ranges->low[lane];
+        ranges->high[lane] = for_high > ranges->high[lane] ? for_high : ranges->high[lane];
+        found += (x < zero) | (x > zero);
+    }
+    ranges->count += found;
+}
+
+static tropic_weight widened(element x)
+{
+    return ELEMENT_IS_FLOAT ? (tropic_weight){.real = (double)x}
+                            : (tropic_weight){.whole = (int64_t)x};
+}
+
+static void scan(tropic_semiring semiring, const tropic_matrix *view, tropic_entry_range *range)
+{
+    const element zero = zero_of(semiring);
+    lane_ranges ranges = {.count = 0};
+    fill(ranges.low, ELEMENT_HIGHEST, TROPIC_LANES);
+    fill(ranges.high, ELEMENT_LOWEST, TROPIC_LANES);
+    for (int64_t i = 0; i < view->rows; i++) {
+        int64_t j = 0;
+        for (; view->col_stride == 1 && j + TROPIC_LANES <= view->cols; j += TROPIC_LANES)
+            widen(&ranges, element_at(view, i, j), 1, TROPIC_LANES, zero);
+        for (; j < view->cols; j++)
+            widen(&ranges, element_at(view, i, j), 1, 1, zero);
+    }
+    element low = ELEMENT_HIGHEST, high = ELEMENT_LOWEST;
+    for (int lane = 0; lane < TROPIC_LANES; lane++) {
+        low = ranges.low[lane] < low ? ranges.low[lane] : low;
+        high = ranges.high[lane] > high ? ranges.high[lane] : high;
+    }
+    *range = (tropic_entry_range){widened(low), widened(high), ranges.count};
+}
+
+TROPIC_INLINE element *slot_of(const tropic_lanes *group, int64_t slot)
+{
+    return (element *)group->values + slot * TROPIC_LANES;
+}
+
+TROPIC_INLINE void seed(tropic_semiring semiring, const tropic_lanes *group)
+{
+    for (int64_t lane = 0; lane < group->count; lane++)
+        slot_of(group, group->sources[lane])[lane] = scalar_one(semiring);
+}
+
+TROPIC_INLINE void sweep_in(tropic_semiring semiring, const tropic_sweep *sweep,
+                            const tropic_lanes *group, bool afresh)
+{
+    const tropic_lists steps = sweep->steps;
+    const element *weights = steps.weights;
+    element *values = group->values;
+    if (afresh)
+        fill(values, zero_of(semiring), group->slots * TROPIC_LANES);
+    seed(semiring, group);
+    for (int64_t s = 0; s < steps.count; s++) {
+        element *target = values + (int64_t)sweep->target[s] * TROPIC_LANES;
+        element total[TROPIC_LANES];
+        for (int lane = 0; lane < TROPIC_LANES; lane++)
+            total[lane] = target[lane];
+        for (int64_t e = steps.first[s]; e < steps.first[s + 1]; e++)
+            relax(semiring, total, values + (int64_t)steps.other[e] * TROPIC_LANES, weights[e],
+                  TROPIC_LANES);
+        for (int lane = 0; lane < TROPIC_LANES; lane++)
+            target[lane] = total[lane];
+    }
+    seed(semiring, group);
+}
+
+static void sweep(tropic_semiring semiring, const tropic_sweep *steps, const tropic_lanes *group,
+                  bool afresh)
+{
+    WITH_CONSTANT_SEMIRING(semiring, sweep_in, steps, group, afresh);
+}
+
+TROPIC_INLINE void multiply_sparse_in(tropic_semiring semiring, const element *a,
+                                      const tropic_matrix *b, element *c)
+{
+    fill(c, zero_of(semiring), b->cols);
+    for (int64_t k = 0; k < b->rows; k++)
+        if (a[k] != zero_of(semiring))
+            relax(semiring, c, element_at(b, k, 0), a[k], b->cols);
+}
+
+static void multiply_sparse(tropic_semiring semiring, const void *a, const tropic_matrix *b, void *c)
+{
+    WITH_CONSTANT_SEMIRING(semiring, multiply_sparse_in, a, b, c);
+}
+
+/* In each lane, the best edge into a vertex so far. */
+typedef struct best_edges {
+    element term[TROPIC_LANES], start[TROPIC_LANES]; /* the distances at its two ends */
+    int32_t from[TROPIC_LANES];
+} best_edges;
+
+TROPIC_INLINE void consider(tropic_semiring semiring, best_edges *restrict best,
+                            const element *restrict start, int32_t from, element weight)
+{
+    const factor by = factor_of(weight);
+    for (int lane = 0; lane < TROPIC_LANES; lane++) {
+        const element x = start[lane], term = term_of(semiring, false, x, by);
+        const bool wins = scalar_beats(semiring, term, best->term[lane]);
+        best->term[lane] = wins ? term : best->term[lane];
+        best->start[lane] = wins ? x : best->start[lane];
+        best->from[lane] = wins ? from : best->from[lane];
+    }
+}
+
+/* A term that saturates to the zero leaves no trace in the best edge, so this looks for it. */
+TROPIC_INLINE void note_reach(tropic_semiring semiring, element *restrict reach,
+                              const element *restrict start)
+{
+    for (int lane = 0; lane < TROPIC_LANES; lane++)
+        reach[lane] = scalar_sum(semiring, reach[lane], start[lane]);
+}
+
+TROPIC_INLINE void inspect_in(tropic_semiring semiring, const tropic_lists *in_edges,
+                              const tropic_lanes *group, int32_t *restrict predecessors,
+                              int32_t *findings)
+{
+    const bool saturates =
+        ELEMENT_IS_INTEGER && (semiring_adds(semiring) || semiring_multiplies(semiring));
+    const element zero = zero_of(semiring), *weights = in_edges->weights;
+    const element far_end = semiring_minimises(semiring) ? ELEMENT_LOWEST : ELEMENT_HIGHEST;
+    int32_t sources[TROPIC_LANES], found[TROPIC_LANES] = {0};
+    for (int lane = 0; lane < TROPIC_LANES; lane++)
+        sources[lane] = lane < group->count ? group->sources[lane] : -1;
+    for (int32_t v = 0; v < in_edges->count; v++) {
+        best_edges best;
+        element reach[TROPIC_LANES];
+        for (int lane = 0; lane < TROPIC_LANES; lane++) {
+            best.term[lane] = best.start[lane] = reach[lane] = zero;
+            best.from[lane] = -1;
+        }
+        for (int64_t e = in_edges->first[v]; e < in_edges->first[v + 1]; e++) {
+            const element *start = slot_of(group, in_edges->other[e]);
+            consider(semiring, &best, start, in_edges->other[e], weights[e]);
+            if (saturates)
+                note_reach(semiring, reach, start);
+        }
+        const element *distance = slot_of(group, v);
+        for (int lane = 0; lane < TROPIC_LANES; lane++) {
+            const element d = distance[lane];
+            const bool has_predecessor = (d != zero) & (sources[lane] != v);
+            const bool level = has_predecessor & !scalar_beats(semiring, best.start[lane], d);
+            const bool overflows =
+                saturates & ((d == far_end) | scalar_beats(semiring, best.term[lane], d) |
+                             ((d == zero) & (reach[lane] != zero)));
+            found[lane] |= (level ? TROPIC_FOUND_LEVEL_STEP : 0) |
+                           (overflows ? TROPIC_FOUND_OVERFLOW : 0);
+            best.from[lane] = has_predecessor ? best.from[lane] : -1;
+        }
+        for (int lane = 0; predecessors && lane < TROPIC_LANES; lane++)
+            predecessors[(int64_t)v * TROPIC_LANES + lane] = best.from[lane];
+    }
+    for (int64_t lane = 0; lane < group->count; lane++)
+        findings[lane] = found[lane];
+}
+
+static void inspect(tropic_semiring semiring, const tropic_lists *in_edges,
+                    const tropic_lanes *group, int32_t *predecessors, int32_t *findings)
+{
+    WITH_CONSTANT_SEMIRING(semiring, inspect_in, in_edges, group, predecessors, findings);
+}
+
+const tropic_closure_loops TROPIC_KERNEL(tropic_closure_loops) = {close_tile, scan, sweep,
+                                                                  multiply_sparse, inspect};
