@@ -1,0 +1,83 @@
+/* Compiled for each instruction set and element type. */
+#include "limit.h"
+
+#include "cpu/vector.h"
+
+enum { ROWS = VECTOR_REGISTERS == 32 ? 6 : 5, VECTORS = VECTOR_REGISTERS == 32 ? 4 : 2, STEPS = 4 };
+
+/* Costs no instruction, but the compiler must take x to be read and changed. */
+TROPIC_INLINE vector opaque(vector x)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("" : "+v"(x));
+#elif defined(__aarch64__)
+    __asm__ volatile("" : "+w"(x));
+#else
+    __asm__ volatile("" : "+m"(x));
+#endif
+    return x;
+}
+
+TROPIC_INLINE void spin_tile(tropic_semiring semiring, bool fused, int64_t steps)
+{
+    vector sums[ROWS * VECTORS], x = vector_broadcast(1), y = vector_broadcast(1);
+    TROPIC_UNROLLED
+    for (int at = 0; at < ROWS * VECTORS; at++)
+        sums[at] = opaque(vector_zero(semiring));
+    for (int64_t step = 0; step < steps; step += STEPS) {
+        TROPIC_UNROLLED
+        for (int turn = 0; turn < STEPS; turn++) {
+            TROPIC_UNROLLED
+            for (int at = 0; at < ROWS * VECTORS; at++) {
+                x = opaque(x);
+                sums[at] = opaque(vector_update(semiring, fused, sums[at], x, y));
+            }
+        }
+    }
+}
+
+static double spin(tropic_semiring semiring, bool fused, int64_t steps)
+{
+    if (VECTOR_FUSES && fused && semiring == TROPIC_MIN_PLUS)
+        spin_tile(TROPIC_MIN_PLUS, true, steps);
+    else if (VECTOR_FUSES && fused && semiring == TROPIC_MAX_PLUS)
+        spin_tile(TROPIC_MAX_PLUS, true, steps);
+    else
+        WITH_CONSTANT_SEMIRING(semiring, spin_tile, false, steps);
+    return (double)steps * ROWS * VECTORS * LANES;
+}
+
+#ifdef TROPIC_ELEMENT_F32
+
+static void read_memory(const void *data, int64_t count, int streams)
+{
+    const element *from = data;
+    const int64_t run = count / streams, line = 64 / (int64_t)sizeof(element);
+    for (int64_t i = 0; i + line <= run; i += line)
+        for (int64_t stream = 0; stream < streams; stream++)
+            for (int64_t j = 0; j < line; j += LANES)
+                opaque(vector_load(from + stream * run + i + j));
+}
+
+static void plain_row(int64_t n, const void *a_row, const void *b_matrix, void *c_row)
+{
+    const element *restrict a = a_row, *restrict b = b_matrix;
+    element *restrict c = c_row;
+    for (int64_t j = 0; j < n; j++)
+        c[j] = INFINITY;
+    for (int64_t p = 0; p < n; p++)
+        for (int64_t j = 0; j < n; j++) {
+            const element term = a[p] + b[p * n + j];
+            c[j] = term < c[j] ? term : c[j];
+        }
+}
+
+#endif
+
+const limit_loops TROPIC_KERNEL(bench_limit) = {
+    .spin = spin,
+#ifdef TROPIC_ELEMENT_F32
+    .read = read_memory,
+    .plain_row = plain_row,
+#endif
+};
