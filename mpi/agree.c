@@ -40,14 +40,24 @@ static tropic_status complete(tropic_mpi_grid *grid, tropic_status status, MPI_R
     return status;
 }
 
-tropic_status tropic_mpi_maximum(tropic_mpi_grid *grid, int count, int64_t *values)
+static tropic_status reduce(tropic_mpi_grid *grid, MPI_Op op, int count, int64_t *values)
 {
     TROPIC_TRY(check_unbroken(grid));
     MPI_Request request;
     return complete(grid,
-                    TROPIC_MPI_CALL(MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_INT64_T,
-                                    MPI_MAX, grid->comm, &request),
+                    TROPIC_MPI_CALL(MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_INT64_T, op,
+                                    grid->comm, &request),
                     &request);
+}
+
+tropic_status tropic_mpi_maximum(tropic_mpi_grid *grid, int count, int64_t *values)
+{
+    return reduce(grid, MPI_MAX, count, values);
+}
+
+tropic_status tropic_mpi_sum(tropic_mpi_grid *grid, int count, int64_t *values)
+{
+    return reduce(grid, MPI_SUM, count, values);
 }
 
 tropic_status tropic_mpi_tell(tropic_mpi_grid *grid, int root, void *data, int bytes)

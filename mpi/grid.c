@@ -11,9 +11,9 @@
 #include <mpi-ext.h>
 #endif
 
-enum { DEFAULT_MESSAGE_BYTES = 4 << 20, LARGEST_MESSAGE_BYTES = 1 << 30 };
+enum { LARGEST_MESSAGE_BYTES = 1 << 30 };
 
-int tropic_mpi_squarest_rows(int ranks)
+static int squarest_rows(int ranks)
 {
     int best = 1;
     for (int rows = 2; rows <= ranks / rows; rows++)
@@ -61,7 +61,7 @@ static tropic_status arrange(tropic_mpi_grid *grid, int rows, int cols, tropic_l
     if (order != TROPIC_ROW_MAJOR && order != TROPIC_COL_MAJOR)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                            "order is %d, not TROPIC_ROW_MAJOR or TROPIC_COL_MAJOR", (int)order);
-    info->rows = rows ? rows : cols ? info->ranks / cols : tropic_mpi_squarest_rows(info->ranks);
+    info->rows = rows ? rows : cols ? info->ranks / cols : squarest_rows(info->ranks);
     info->cols = cols ? cols : info->ranks / info->rows;
     if ((int64_t)info->rows * info->cols != info->ranks)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
@@ -101,7 +101,7 @@ static tropic_status read_setting(const char *name, int low, int high, int *valu
 static tropic_status read_settings(tropic_mpi_grid *grid)
 {
     int wanted = 0;
-    grid->message_bytes = DEFAULT_MESSAGE_BYTES;
+    grid->message_bytes = TROPIC_MPI_DEFAULT_MESSAGE_BYTES;
     TROPIC_TRY(
         read_setting("TROPIC_MPI_MESSAGE_BYTES", 1, LARGEST_MESSAGE_BYTES, &grid->message_bytes));
     TROPIC_TRY(read_setting("TROPIC_MPI_DEVICE_BUFFERS", 0, 1, &wanted));

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <tropic/mpi.h>
 
+enum { TROPIC_MPI_DEFAULT_MESSAGE_BYTES = 4 << 20 };
+
 struct tropic_mpi_grid {
     tropic_mpi_grid_info info;
     MPI_Comm comm;          /* our duplicate, which returns errors, as do the next two */
@@ -14,12 +16,10 @@ struct tropic_mpi_grid {
     MPI_Comm col_comm;      /* this rank's grid column, ranked by row */
     int row_step, col_step; /* place (p, q) is rank p * row_step + q * col_step */
     int message_bytes;      /* longer transfers are cut into messages of this size */
-    bool device_buffers;    /* MPI takes device pointers */
-    bool broken;            /* MPI has failed for good, so nothing more may wait for it */
+    int64_t plans_made;
+    bool device_buffers; /* MPI takes device pointers */
+    bool broken;         /* MPI has failed for good, so nothing more may wait for it */
 };
-
-/* The squarest rows x cols = ranks, with rows <= cols. */
-int tropic_mpi_squarest_rows(int ranks);
 
 /* Collective. Fills the part of grid->info that concerns the node. */
 tropic_status tropic_mpi_survey_node(tropic_mpi_grid *grid);
@@ -50,8 +50,9 @@ void tropic_mpi_term_bytes(tropic_mpi_terms *terms, const char *name, const void
 tropic_status tropic_mpi_agree_on(tropic_mpi_grid *grid, tropic_status status,
                                   const tropic_mpi_terms *terms);
 
-/* Collective. Leaves in each value the largest that any rank has. */
+/* Collective. Leaves in each value the largest that any rank has, or the sum of all. */
 tropic_status tropic_mpi_maximum(tropic_mpi_grid *grid, int count, int64_t *values);
+tropic_status tropic_mpi_sum(tropic_mpi_grid *grid, int count, int64_t *values);
 
 /* Collective. Copies a few bytes from `root` to all. */
 tropic_status tropic_mpi_tell(tropic_mpi_grid *grid, int root, void *data, int bytes);

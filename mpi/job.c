@@ -69,7 +69,7 @@ tropic_status tropic_mpi_job_agree(tropic_mpi_job *job, const tropic_mpi_terms *
     const double start = omp_get_wtime();
     if (job->copies) {
         tropic_mpi_note(job, job->copies->backend->finish(job->copies));
-        tropic_mpi_note(job, job->context->backend->finish(job->context));
+        tropic_mpi_note(job, tropic_drain(job->context));
     }
     const double finished = omp_get_wtime();
     if (job->status != TROPIC_OK)
@@ -80,6 +80,24 @@ tropic_status tropic_mpi_job_agree(tropic_mpi_job *job, const tropic_mpi_terms *
     job->tally.compute += finished - start;
     job->tally.waiting += omp_get_wtime() - finished;
     return agreed;
+}
+
+tropic_status tropic_mpi_perform(const tropic_mpi_routine *routine, tropic_mpi_grid *grid,
+                                 tropic_context *context, void *arguments)
+{
+    if (!grid)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "%s: grid is NULL", routine->name);
+    tropic_call call;
+    tropic_mpi_job job;
+    tropic_mpi_terms terms = {0};
+    tropic_mpi_job_open(&job, grid, context, tropic_call_begin(&call, routine->name, context));
+    TROPIC_MPI_DO(&job, routine->check(&job, arguments, &terms));
+    if (tropic_mpi_job_agree(&job, &terms) == TROPIC_OK) {
+        routine->run(&job, arguments);
+        tropic_mpi_job_agree(&job, NULL);
+    }
+    tropic_mpi_job_close(&job);
+    return tropic_call_end(&call, job.status);
 }
 
 static holding *add_holding(tropic_mpi_job *job)

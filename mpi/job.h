@@ -49,6 +49,16 @@ void tropic_mpi_job_open(tropic_mpi_job *job, tropic_mpi_grid *grid, tropic_cont
 /* Frees all that the job holds. Call it inside a tropic_call, with no transfer under way. */
 void tropic_mpi_job_close(tropic_mpi_job *job);
 
+/* A whole collective call as one job: `check` is local, and `run` follows if all ranks agree. */
+typedef struct tropic_mpi_routine {
+    const char *name;
+    tropic_status (*check)(tropic_mpi_job *job, void *arguments, tropic_mpi_terms *terms);
+    void (*run)(tropic_mpi_job *job, void *arguments);
+} tropic_mpi_routine;
+
+tropic_status tropic_mpi_perform(const tropic_mpi_routine *routine, tropic_mpi_grid *grid,
+                                 tropic_context *context, void *arguments);
+
 static inline bool tropic_mpi_on_device(const tropic_mpi_job *job)
 {
     return job->context->backend->memory == TROPIC_DEVICE;

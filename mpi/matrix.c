@@ -32,9 +32,9 @@ static bool is_valid(const tropic_mpi_grid *grid, const tropic_mpi_layout *layou
     return grid && layout && !layout_fault(grid, layout);
 }
 
-static tropic_status check_layout(const tropic_mpi_grid *grid, const char *name,
-                                  const tropic_mpi_layout *layout, tropic_type type,
-                                  tropic_mpi_terms *terms)
+tropic_status tropic_mpi_check_layout(const tropic_mpi_grid *grid, const char *name,
+                                      const tropic_mpi_layout *layout, tropic_type type,
+                                      tropic_mpi_terms *terms)
 {
     const char *fault = layout_fault(grid, layout);
     if (fault)
@@ -62,7 +62,7 @@ tropic_status tropic_mpi_check_input(const tropic_mpi_grid *grid, tropic_context
 {
     TROPIC_TRY(tropic_check_present(name, matrix));
     const tropic_matrix *local = &matrix->local;
-    TROPIC_TRY(check_layout(grid, name, &matrix->layout, local->type, terms));
+    TROPIC_TRY(tropic_mpi_check_layout(grid, name, &matrix->layout, local->type, terms));
     if (local->rows == -1 && local->row_stride == 1)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                            "%s has a leading dimension of %" PRId64 " for %" PRId64 " local rows",
@@ -209,7 +209,7 @@ static tropic_status allocate_local(const tropic_mpi_grid *grid, tropic_context 
                                     tropic_matrix *local)
 {
     TROPIC_TRY(tropic_check_present("layout", layout));
-    TROPIC_TRY(check_layout(grid, "layout", layout, local->type, terms));
+    TROPIC_TRY(tropic_mpi_check_layout(grid, "layout", layout, local->type, terms));
     TROPIC_TRY(tropic_check_input(context, "the matrix", local));
     *local = tropic_view(NULL, local->type, local->memory, tropic_mpi_local_rows(grid, layout),
                          tropic_mpi_local_cols(grid, layout));

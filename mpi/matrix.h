@@ -7,6 +7,9 @@
 
 /* These checks are local. Each also adds the layout and the type to `terms`, unless that is NULL,
  * for tropic_mpi_agree_on. */
+tropic_status tropic_mpi_check_layout(const tropic_mpi_grid *grid, const char *name,
+                                      const tropic_mpi_layout *layout, tropic_type type,
+                                      tropic_mpi_terms *terms);
 tropic_status tropic_mpi_check_input(const tropic_mpi_grid *grid, tropic_context *context,
                                      const char *name, const tropic_mpi_matrix *matrix,
                                      tropic_mpi_terms *terms);

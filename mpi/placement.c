@@ -134,10 +134,35 @@ int64_t tropic_placement_largest_share(const tropic_placement *placement, int64_
            tropic_axis_largest_share(&placement->cols, cols);
 }
 
+tropic_placement tropic_placement_transposed(const tropic_placement *placement)
+{
+    return (tropic_placement){placement->cols, placement->rows, placement->first_rank,
+                              placement->col_step, placement->row_step};
+}
+
+int64_t tropic_axis_halve(const tropic_axis *axis, int64_t length)
+{
+    const int64_t half = (length + 1) / 2, rounds = half / axis->block / axis->parts;
+    if (rounds == 0)
+        return half;
+    const int64_t round = axis->block * axis->parts, evened = tropic_round_up(half, round);
+    return evened < length ? evened : rounds * round;
+}
+
+void tropic_placement_fit(const tropic_placement *placement, int64_t most, int64_t *rows,
+                          int64_t *cols)
+{
+    while (tropic_placement_largest_share(placement, *rows, *cols) > most) {
+        if (tropic_axis_largest_share(&placement->rows, *rows) > 1)
+            *rows = tropic_axis_halve(&placement->rows, *rows);
+        else
+            *cols = tropic_axis_halve(&placement->cols, *cols);
+    }
+}
+
 tropic_share tropic_share_transposed(const tropic_share *share)
 {
-    const tropic_placement *old = &share->placement;
-    return (tropic_share){{old->cols, old->rows, old->first_rank, old->col_step, old->row_step},
+    return (tropic_share){tropic_placement_transposed(&share->placement),
                           tropic_view_transposed(share->local)};
 }
 

@@ -77,11 +77,27 @@ bool tropic_next_window(const tropic_placement *placement, int64_t rows, int64_t
 int64_t tropic_placement_largest_share(const tropic_placement *placement, int64_t rows,
                                        int64_t cols);
 
+tropic_placement tropic_placement_transposed(const tropic_placement *placement);
+
+/* About half of a window's length, in whole rounds of blocks where it can be. */
+int64_t tropic_axis_halve(const tropic_axis *axis, int64_t length);
+
+/* Shrinks a window, rows first, until no rank owns more than `most` >= 1 of its elements. */
+void tropic_placement_fit(const tropic_placement *placement, int64_t most, int64_t *rows,
+                          int64_t *cols);
+
 /* A placement with one rank's elements of it. */
 typedef struct tropic_share {
     tropic_placement placement;
     tropic_matrix local;
 } tropic_share;
+
+/* A view with no data that has the whole matrix's type and shape, for checks. */
+static inline tropic_matrix tropic_share_outline(const tropic_share *share)
+{
+    return tropic_view(NULL, share->local.type, share->local.memory, share->placement.rows.size,
+                       share->placement.cols.size);
+}
 
 tropic_share tropic_share_transposed(const tropic_share *share);
 tropic_share tropic_share_window(const tropic_share *share, int rank, tropic_window window);

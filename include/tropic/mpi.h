@@ -8,11 +8,11 @@
  * Threads    A grid, with its plans, serves one call at a time.
  * Errors     A collective call returns one status and one message on all ranks, also when only
  *            one rank fails or the ranks' arguments differ. Arguments and workspace are settled
- *            before any data moves. Two failures cannot be shared: a NULL grid or plan, and an
- *            MPI library that has stopped working. The latter gives TROPIC_MPI_ERROR on the ranks
- *            that notice, now and in later calls on the grid, and calls for MPI_Abort.
- * Waiting    Collective calls start after the work queued on the context's stream, return when
- *            they are done, and refuse a capturing stream.
+ *            before any data moves; after a later failure outputs are unspecified. Two failures
+ * cannot be shared: a NULL grid or plan, and an MPI library that has stopped working. The latter
+ * gives TROPIC_MPI_ERROR on the ranks that notice, now and in later calls on the grid, and calls
+ * for MPI_Abort. Waiting    Collective calls start after the work queued on the context's stream,
+ * return when they are done, and refuse a capturing stream.
  */
 #ifndef TROPIC_MPI_H
 #define TROPIC_MPI_H
@@ -137,11 +137,13 @@ tropic_status tropic_mpi_redistribute(tropic_mpi_grid *grid, tropic_context *con
                                       tropic_transpose trans, const tropic_mpi_matrix *from,
                                       const tropic_mpi_grid *to_grid, const tropic_mpi_matrix *to);
 
-/* Reads a two-dimensional .npy file of the matrix's shape, in either order and byte order, into
- * the matrix's type. <tropic/graph.h> tells a file's shape and type. Every rank must see the file.
- * TROPIC_BAD_FILE (also for a value that the type cannot hold), TROPIC_IO_ERROR. */
+/* Reads a .npy file of the matrix's shape, which every rank must see. Elements are converted as by
+ * tropic_npy_convert, and <tropic/graph.h> also tells a file's shape and type. Unless it is NULL,
+ * *nan_count becomes the number of NaNs in the whole file. After TROPIC_BAD_FILE or
+ * TROPIC_IO_ERROR the matrix's contents are unspecified. */
 tropic_status tropic_mpi_read_npy(tropic_mpi_grid *grid, tropic_context *context, const char *path,
-                                  const tropic_mpi_matrix *matrix);
+                                  tropic_semiring semiring, const tropic_mpi_matrix *matrix,
+                                  int64_t *nan_count);
 
 typedef enum tropic_mpi_write_mode {
     TROPIC_MPI_REPLACE = 0, /* renames a complete temporary file, so a failure harms nothing */
@@ -175,8 +177,9 @@ typedef struct tropic_mpi_gemm_options {
     int depth, grid_rows, grid_cols;
     /* The most terms that a rank multiplies in one step. */
     int64_t panel_width;
-    /* Bytes of workspace that a rank may take. By default an eighth of its blocks, or 64 MiB if
-     * that is more. A larger limit lets the model spend memory on layers. */
+    /* Bytes of panels and partial results that a rank may hold in each kind of memory. A larger
+     * limit lets the model spend memory on layers. The default is an eighth of a rank's blocks,
+     * and at least 64 MiB; it gives way to what the fields above ask for. */
     int64_t memory_limit;
 
     /* The model's machine, for one rank: updates a second, bytes a second, seconds a message. */
