@@ -1,0 +1,113 @@
+/* Packed operands, and what an algebra must tell the packing and tile kernels.
+ *
+ * A line is a row of A or a column of B, encoded along k into words. Lines are cut into chunks of
+ * 64 bytes and stored as [matrix][panel of 128 lines][chunk][line], padded with the zero, so that
+ * a tile's next chunks are one contiguous block and need no bounds checks.
+ *
+ * An algebra maps every semiring of its family to a minimum (or an "or") over words:
+ *   Element, Word, TERMS  the caller's type, the packed type, and how many k share a word
+ *   NEEDS                 what must be surveyed in the operands
+ *   Algebra(plan)         chooses the encoding
+ *   choose_loop()         chooses the inner loop, once packing has completed the survey
+ *   encode(x, side)       the bits of one term's factor, in the low end of a word
+ *   start()               a sum of no terms
+ *   advance(tile, chunk)  adds one chunk's terms to the tile's sums
+ *   decode(sum)           the element for a sum
+ *   improves(now, before) true if the decoded sum improved; false if it stayed, unless at the zero
+ *   locate(a, b, value)   which term of a pair of words first gives `value`, or -1
+ */
+#ifndef TROPIC_CUDA_PACKED_LAYOUT_CUH
+#define TROPIC_CUDA_PACKED_LAYOUT_CUH
+
+#include "result.cuh"
+
+namespace
+{
+
+#ifndef TUNE_CHUNK
+#define TUNE_CHUNK 4
+#endif
+constexpr int PANEL_LINES = 128;
+constexpr int CHUNK_VECTORS = TUNE_CHUNK;
+
+/* What one load from shared memory brings. */
+template <class Word>
+struct alignas(16) Vector {
+    static constexpr int WORDS = 16 / sizeof(Word);
+    Word words[WORDS];
+
+    /* B keeps each pair of 32-bit words exchanged. The two factors of a term then always lie in
+     * registers of opposite banks, which the multiprocessor reads in the same cycle. */
+    __device__ static constexpr int place_in_b(int k)
+    {
+#ifdef TUNE_NOSWAP
+        return k;
+#endif
+        return WORDS == 4 ? k ^ 1 : k;
+    }
+
+    __device__ Word a(int k) const
+    {
+        return words[k];
+    }
+
+    __device__ Word b(int k) const
+    {
+        return words[place_in_b(k)];
+    }
+};
+
+enum Side { SIDE_A, SIDE_B };
+
+enum class Needs {
+    nothing,
+    signs, /* found while packing */
+    range  /* found by a scan before packing */
+};
+
+/* Starts as all zero bits, and only grows. */
+struct Survey {
+    /* For each side, the greatest rank among the keys that are not the zero, and the greatest
+     * complement of a rank. */
+    unsigned long long highest[2], lowest[2];
+    unsigned any_positive, any_negative;
+};
+
+/* Maps signed keys to unsigned numbers in the same order, and back. */
+__device__ inline uint64_t flip_rank(uint64_t x)
+{
+    return x ^ uint64_t { 1 } << 63;
+}
+
+template <class T>
+struct Plan {
+    Order<T> order;
+    Survey *survey;
+    uint32_t one; /* 1, hidden from the compiler so that x * one + y stays a multiply-add */
+};
+
+template <class Word>
+struct Packed {
+    Vector<Word> *data;
+    int64_t matrix_vectors; /* 0 when one matrix serves the batch */
+
+    __device__ Vector<Word> *line(int64_t matrix, int64_t index, int chunks) const
+    {
+        const int64_t panel = uint64_t(index) / PANEL_LINES, within = uint64_t(index) % PANEL_LINES;
+        return data + matrix * matrix_vectors +
+               (panel * chunks * PANEL_LINES + within) * CHUNK_VECTORS;
+    }
+};
+
+/* From a line's chunk to its next. */
+constexpr int CHUNK_STRIDE = PANEL_LINES * CHUNK_VECTORS;
+
+template <class Algebra>
+constexpr int VECTOR_TERMS = Vector<typename Algebra::Word>::WORDS *Algebra::TERMS;
+
+template <class Algebra>
+constexpr int CHUNK_TERMS = VECTOR_TERMS<Algebra> *CHUNK_VECTORS;
+
+} // namespace
+
+#endif
