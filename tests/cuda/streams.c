@@ -1,0 +1,187 @@
+/* Stream discipline: work is only queued, in order, and can be captured. */
+#include "gpu.h"
+
+static cudaGraph_t capture(const trial *run, tropic_context *context, cudaStream_t stream)
+{
+    cudaGraph_t graph = NULL;
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    const tropic_status status = trial_multiply(run, context);
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_ok(status);
+    return graph;
+}
+
+static void assert_allocates_nothing(cudaGraph_t graph)
+{
+    cudaGraphNode_t nodes[64];
+    size_t count = COUNT_OF(nodes);
+    assert_cuda(cudaGraphGetNodes(graph, nodes, &count));
+    assert_true(count > 0);
+    for (size_t i = 0; i < count; i++) {
+        enum cudaGraphNodeType type;
+        assert_cuda(cudaGraphNodeGetType(nodes[i], &type));
+        assert_true(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset);
+    }
+}
+
+static void replay(cudaGraph_t graph, cudaStream_t stream, int times)
+{
+    cudaGraphExec_t runnable;
+    assert_cuda(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
+    for (int i = 0; i < times; i++)
+        assert_cuda(cudaGraphLaunch(runnable, stream));
+    assert_cuda(cudaStreamSynchronize(stream));
+    assert_cuda(cudaGraphExecDestroy(runnable));
+    assert_cuda(cudaGraphDestroy(graph));
+}
+
+static void check_captures(bool with_workspace)
+{
+    test_random random = {1};
+    cudaStream_t stream = new_stream();
+    for (int route = 0; route < ROUTE_COUNT; route++) {
+        const recipe plan = route_recipe(&random, route);
+        tropic_context *context = context_on(stream, 0);
+        void *workspace = NULL;
+        size_t bytes = 0;
+        assert_ok(tropic_cuda_workspace_size(context, plan.algebra.type, plan.m, plan.n, plan.k, 1,
+                                             &bytes));
+        if (with_workspace)
+            assert_cuda(cudaMalloc(&workspace, bytes));
+        assert_ok(tropic_cuda_set_workspace(context, workspace, bytes));
+        trial run;
+        begin_settled(&run, &plan);
+        cudaGraph_t graph = capture(&run, context, stream);
+        tropic_context_destroy(context);
+        if (with_workspace)
+            assert_allocates_nothing(graph);
+        replay(graph, stream, plan.mode == TROPIC_OVERWRITE ? 2 : 1);
+        trial_end(&run);
+        assert_cuda(cudaFree(workspace));
+    }
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+TEST(capture_from_the_first_call)
+{
+    check_captures(true);
+}
+
+TEST(capture_without_a_workspace)
+{
+    check_captures(false);
+}
+
+TEST(a_context_can_be_made_and_ended_during_a_capture)
+{
+    test_random random = {2};
+    const recipe plan = route_recipe(&random, 0);
+    cudaStream_t stream = new_stream();
+    trial run;
+    begin_settled(&run, &plan);
+    cudaGraph_t graph = NULL;
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    tropic_context *context = context_on(stream, 0);
+    const tropic_status status = trial_multiply(&run, context);
+    tropic_context_destroy(context);
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_ok(status);
+    replay(graph, stream, 1);
+    trial_end(&run);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+TEST(calls_that_wait_refuse_a_capture_and_leave_it_whole)
+{
+    cudaStream_t stream = new_stream();
+    tropic_context *context = context_on(stream, 0);
+    float a = 1, b = 2, c = -1;
+    const tropic_matrix x = tropic_view(&a, TROPIC_F32, TROPIC_HOST, 1, 1);
+    const tropic_matrix y = tropic_view(&b, TROPIC_F32, TROPIC_HOST, 1, 1);
+    const tropic_matrix z = tropic_view(&c, TROPIC_F32, TROPIC_HOST, 1, 1);
+    cudaGraph_t graph;
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    assert_refused(tropic_gemm(context, TROPIC_MIN_PLUS, &x, &y, TROPIC_OVERWRITE, &z, NULL),
+                   TROPIC_INVALID_ARGUMENT, "capturing");
+    assert_refused(tropic_context_synchronize(context), TROPIC_INVALID_ARGUMENT, "capturing");
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+    assert_cuda(cudaGraphDestroy(graph));
+    assert_true(c == -1);
+    assert_ok(tropic_gemm(context, TROPIC_MIN_PLUS, &x, &y, TROPIC_OVERWRITE, &z, NULL));
+    assert_true(c == 3);
+    tropic_context_destroy(context);
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+/* A gets its contents only behind the gate, and the context is gone before the gate opens. */
+TEST(products_queue_behind_the_callers_work_and_outlive_their_context)
+{
+    static gate barrier;
+    test_random random = {3};
+    cudaStream_t stream = new_stream();
+    for (int route = 0; route < ROUTE_COUNT; route++) {
+        const recipe plan = route_recipe(&random, route);
+        tropic_context *context = context_on(stream, 0);
+        trial run;
+        trial_begin(&run, &plan);
+        const tropic_matrix late = fixture_place(&run.matrices[A]);
+        assert_ok(tropic_fill_zero(fixture.context, plan.algebra.semiring, &run.placed[A]));
+        assert_ok(tropic_context_synchronize(fixture.context));
+        gate_close(&barrier, stream);
+        assert_ok(tropic_copy(context, &late, &run.placed[A]));
+        assert_ok(trial_multiply(&run, context));
+        tropic_context_destroy(context);
+        gate_open(&barrier);
+        assert_cuda(cudaStreamSynchronize(stream));
+        fixture_release(&run.matrices[A], &late);
+        trial_end(&run);
+    }
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
+TEST(a_context_moves_to_another_stream_while_the_first_is_busy)
+{
+    static gate barrier;
+    test_random random = {4};
+    cudaStream_t streams[] = {new_stream(), new_stream()};
+    tropic_context *context = context_on(streams[0], 0);
+    trial runs[ROUTE_COUNT];
+    for (int i = 0; i < ROUTE_COUNT; i++) {
+        const recipe plan = route_recipe(&random, i / 2);
+        begin_settled(&runs[i], &plan);
+    }
+    gate_close(&barrier, streams[0]);
+    for (int i = 0; i < ROUTE_COUNT; i++) {
+        assert_ok(tropic_cuda_set_stream(context, streams[i % 2]));
+        assert_ok(trial_multiply(&runs[i], context));
+    }
+    gate_open(&barrier);
+    tropic_context_destroy(context);
+    assert_cuda(cudaDeviceSynchronize());
+    for (int i = 0; i < ROUTE_COUNT; i++)
+        trial_end(&runs[i]);
+    assert_cuda(cudaStreamDestroy(streams[0]));
+    assert_cuda(cudaStreamDestroy(streams[1]));
+}
+
+TEST(the_per_thread_default_stream)
+{
+    test_random random = {5};
+    const recipe plan = route_recipe(&random, 1);
+    tropic_context *context = context_on(cudaStreamPerThread, 0);
+    check_product_on(context, &plan);
+    tropic_context_destroy(context);
+}
+
+int run_stream_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(capture_from_the_first_call),
+        cmocka_unit_test(capture_without_a_workspace),
+        cmocka_unit_test(a_context_can_be_made_and_ended_during_a_capture),
+        cmocka_unit_test(calls_that_wait_refuse_a_capture_and_leave_it_whole),
+        cmocka_unit_test(products_queue_behind_the_callers_work_and_outlive_their_context),
+        cmocka_unit_test(a_context_moves_to_another_stream_while_the_first_is_busy),
+        cmocka_unit_test(the_per_thread_default_stream)};
+    return cmocka_run_group_tests_name("streams", tests, NULL, NULL);
+}
