@@ -3,12 +3,22 @@
 
 enum { LONGEST_TITLE = 16, LONGEST_HEADING = 40 };
 
-typedef enum role { FROM, TO, WEIGHT, NOT_A_WEIGHT, ROLE_COUNT, UNKNOWN = ROLE_COUNT } role;
+/* Two EITHER_END headings do not say which way the edge runs, so their order does. */
+typedef enum role {
+    FROM,
+    TO,
+    EITHER_END,
+    WEIGHT,
+    NOT_A_WEIGHT,
+    ROLE_COUNT,
+    UNKNOWN = ROLE_COUNT
+} role;
 
 /* Each word has a space on both sides. */
 static const char *const headings[ROLE_COUNT] = {
-    [FROM] = " from source src origin orig start tail parent sender u i row ",
-    [TO] = " to target tgt trg dst dest destination end head child receiver v j col column ",
+    [FROM] = " from source src origin orig start sender ",
+    [TO] = " to target tgt trg dst dest destination end receiver ",
+    [EITHER_END] = " u v i j row col head tail parent child node1 node2 nodea nodeb id1 id2 ",
     [WEIGHT] = " weight weights w wt cost length len distance dist value val capacity ",
     [NOT_A_WEIGHT] = " id index idx edge edgeid no nr key unnamed timestamp date year label type ",
 };
@@ -19,6 +29,7 @@ static const char *const fillers[] = {"id", "name", "node", "vertex", "edge"};
 typedef struct header {
     int count;
     int column[ROLE_COUNT], found[ROLE_COUNT];
+    int first_end; /* the first EITHER_END column; `column` has the last of each role */
 } header;
 
 /* The heading's letters in lower case, without a unit in brackets. */
@@ -73,12 +84,31 @@ static bool parse_header(tropic_span row, char delimiter, tropic_fields *fields,
         const role r = role_of(fields->field[i]);
         if (tropic_looks_numeric(fields->field[i]))
             return false;
+        if (r == EITHER_END && result->found[r] == 0)
+            result->first_end = i;
         if (r != UNKNOWN) {
             result->column[r] = i;
             result->found[r]++;
         }
     }
-    return result->found[FROM] == 1 && result->found[TO] == 1;
+    if (result->found[FROM] || result->found[TO])
+        return result->found[FROM] == 1 && result->found[TO] == 1;
+    result->column[FROM] = result->first_end;
+    result->column[TO] = result->column[EITHER_END];
+    return result->found[EITHER_END] == 2;
+}
+
+/* Whether two rows start alike, as "node1 node2" and "node3 node4", or "u v" and "x y", do. */
+static bool start_alike(tropic_span row, tropic_span next, char delimiter, tropic_fields *fields)
+{
+    char stems[2][LONGEST_HEADING] = {""};
+    for (int i = 0; i < 2; i++) {
+        if (tropic_split(i ? next : row, delimiter, fields) < 1)
+            return false;
+        simplify(fields->field[0], stems[i]);
+        stems[i][strcspn(stems[i], "0123456789")] = '\0';
+    }
+    return strcmp(stems[0], stems[1]) == 0 || (strlen(stems[0]) == 1 && strlen(stems[1]) == 1);
 }
 
 /* Marks the numeric columns, and returns how many at the left are empty throughout. */
@@ -120,6 +150,10 @@ static const tropic_row *find_header(const tropic_reader *reader, const tropic_s
     for (int row = 0; row < rows && row < sample->count; row++) {
         if (!parse_header(sample->rows[row].text, dialect->delimiter, reader->fields, names))
             continue;
+        if (names->count == 2 && !names->found[FROM] && row + 1 < sample->count &&
+            start_alike(sample->rows[row].text, sample->rows[row + 1].text, dialect->delimiter,
+                        reader->fields))
+            continue;
         const bool shifted = lacks_first_heading(sample, dialect, row, names);
         /* Between blanks, a count that differs is a title's, or that of headings of two words. */
         if (dialect->delimiter == ' ' && names->count + shifted != dialect->usual_fields)
@@ -135,8 +169,7 @@ static const tropic_row *find_header(const tropic_reader *reader, const tropic_s
     const bool in_comment =
         sample->comment.text.at &&
         parse_header(sample->comment.text, dialect->delimiter, reader->fields, names) &&
-        names->count == dialect->usual_fields && names->column[FROM] + names->column[TO] > 0 &&
-        (names->count == 2 || names->found[WEIGHT] == 1);
+        names->count == dialect->usual_fields && (names->count == 2 || names->found[WEIGHT] == 1);
     return in_comment ? &sample->comment : NULL;
 }
 
@@ -178,22 +211,34 @@ static tropic_status follow_header(tropic_reader *reader, const tropic_row *row,
                            tropic_excerpt_of(row->text).text, dialect->from + 1, dialect->to + 1);
 }
 
-/* Whether a header of unknown words starts with an index column, as a data frame's does. */
-static bool starts_with_index(const tropic_reader *reader, const tropic_sample *sample,
-                              const tropic_dialect *dialect)
+/* Whether a header of unknown words starts with an index column, as a data frame's does: one whose
+ * heading is empty, or is like "id" above numbers that count up. */
+static bool starts_with_index(const tropic_sample *sample, const tropic_dialect *dialect,
+                              tropic_fields *fields)
 {
-    const tropic_fields *fields = reader->fields;
-    return dialect->usual_fields > 2 && dialect->numeric[0] &&
-           tropic_split(sample->rows[0].text, dialect->delimiter, reader->fields) ==
-               dialect->usual_fields &&
-           role_of(fields->field[0]) == NOT_A_WEIGHT && !tropic_looks_numeric(fields->field[0]) &&
-           role_of(fields->field[1]) != NOT_A_WEIGHT;
+    const tropic_span *field = fields->field;
+    if (dialect->usual_fields < 3 || !dialect->numeric[0] ||
+        tropic_split(sample->rows[0].text, dialect->delimiter, fields) != dialect->usual_fields ||
+        role_of(field[0]) != NOT_A_WEIGHT || role_of(field[2]) == WEIGHT ||
+        tropic_looks_numeric(field[1]) || tropic_looks_numeric(field[2]))
+        return false;
+    if (tropic_span_is_empty(field[0]))
+        return true;
+    for (int32_t row = 1, first = 0, index; row < sample->count; row++) {
+        if (tropic_split(sample->rows[row].text, dialect->delimiter, fields) < 1 ||
+            !tropic_parse_short_digits(field[0], &index))
+            return false;
+        first = row == 1 ? index : first;
+        if (index != first + row - 1)
+            return false;
+    }
+    return true;
 }
 
 static tropic_status follow_positions(tropic_reader *reader, const tropic_sample *sample,
                                       int margin, tropic_dialect *dialect)
 {
-    if (margin == 0 && starts_with_index(reader, sample, dialect))
+    if (margin == 0 && starts_with_index(sample, dialect, reader->fields))
         margin = 1;
     dialect->from = margin;
     dialect->to = margin + 1;

@@ -1,23 +1,12 @@
-/* Edge lists: one edge a row. The first rows may be a title or a header, and the rest of the file
- * tells best whether they are, so they are read last. */
-#include "core/memory.h"
-#include "graph/dialect.h"
+/* Edge lists: one edge a row. */
+#include "graph/edge_list.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include "core/memory.h"
+
 #include <stdlib.h>
 
-enum { MOST_LEADING_ROWS = 16, ENOUGH_ROWS = 8 };
-
-typedef struct edge_list {
-    tropic_reader *reader;
-    tropic_sample sample;
-    tropic_dialect dialect;
-    tropic_name_table names;
-    int leading;     /* the sample's rows that wait until the end */
-    int64_t rows;    /* read as edges */
-    int32_t highest; /* of the names that are small integers */
-} edge_list;
+/* With this many hashed names the table has left the cache, and edges go through the queue. */
+enum { CACHED_NAMES = 256 };
 
 /* Spreadsheets save an empty row as a run of delimiters. */
 static bool is_blank_row(tropic_span line)
@@ -32,11 +21,24 @@ static bool is_blank_row(tropic_span line)
 /* The text after a comment's mark; its `at` is NULL for any other line. */
 static tropic_span comment_in(tropic_span line)
 {
+    static const char *const cell_errors[] = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"};
     line = tropic_span_trim(line);
+    for (size_t i = 0;
+         tropic_span_starts(line, "#") && i < sizeof cell_errors / sizeof *cell_errors; i++)
+        if (tropic_span_starts(line, cell_errors[i])) /* a spreadsheet's, in place of a vertex */
+            return (tropic_span){NULL, NULL};
     if (tropic_span_starts(line, "#") || tropic_span_starts(line, "%"))
         return (tropic_span){line.at + 1, line.end};
     return tropic_span_starts(line, "//") ? (tropic_span){line.at + 2, line.end}
                                           : (tropic_span){NULL, NULL};
+}
+
+static void note_comment(tropic_edge_list *list, tropic_span comment)
+{
+    const bool joined = comment.at < comment.end && comment.at[-1] == '#' &&
+                        !tropic_is_blank(*comment.at) && *comment.at != '#';
+    if (joined)
+        list->hashtag_line = list->reader->source.line;
 }
 
 static tropic_status copy_row(const tropic_source *source, tropic_span text, tropic_row *row)
@@ -51,8 +53,10 @@ static tropic_status copy_row(const tropic_source *source, tropic_span text, tro
     return TROPIC_OK;
 }
 
-static tropic_status take_sample(tropic_source *source, tropic_sample *sample)
+static tropic_status take_sample(tropic_edge_list *list)
 {
+    tropic_source *source = &list->reader->source;
+    tropic_sample *sample = &list->sample;
     while (sample->count < TROPIC_SAMPLE_ROWS) {
         tropic_span line;
         TROPIC_TRY(tropic_source_line(source, &line));
@@ -61,6 +65,7 @@ static tropic_status take_sample(tropic_source *source, tropic_sample *sample)
         const tropic_span comment = comment_in(line);
         if (tropic_span_has(line, '\0'))
             return TROPIC_BAD_LINE(source, "a NUL byte shows that this is not text in UTF-8");
+        note_comment(list, comment);
         if (comment.at && sample->count == 0)
             TROPIC_TRY(copy_row(source, comment, &sample->comment));
         if (!comment.at && !is_blank_row(line))
@@ -76,8 +81,7 @@ static bool has_enough_fields(const tropic_dialect *dialect, int count)
     return count >= dialect->least_fields && count <= dialect->most_fields;
 }
 
-/* Returns whether the row has a number of fields that an edge may have. */
-static bool split_row(const edge_list *list, tropic_span row)
+bool tropic_split_row(const tropic_edge_list *list, tropic_span row)
 {
     const tropic_dialect *dialect = &list->dialect;
     tropic_fields *fields = list->reader->fields;
@@ -89,7 +93,7 @@ static bool split_row(const edge_list *list, tropic_span row)
     return false;
 }
 
-static tropic_status blame_fields(const edge_list *list, tropic_span row)
+static tropic_status blame_fields(const tropic_edge_list *list, tropic_span row)
 {
     const tropic_source *source = &list->reader->source;
     const tropic_dialect *dialect = &list->dialect;
@@ -104,28 +108,81 @@ static tropic_status blame_fields(const edge_list *list, tropic_span row)
         count < dialect->least_fields ? dialect->least_fields : dialect->most_fields);
 }
 
-static tropic_status add_edge(edge_list *list, tropic_span row)
+static tropic_status insert_edge(tropic_edge_list *list, const tropic_span ends[2],
+                                 tropic_number weight)
+{
+    tropic_reader *reader = list->reader;
+    int32_t codes[2];
+    for (int i = 0; i < 2; i++) {
+        TROPIC_TRY(tropic_name_table_add(&list->names, &reader->source, ends[i], &codes[i]));
+        list->highest = codes[i] > list->highest ? codes[i] : list->highest;
+    }
+    list->rows++;
+    return tropic_edge_set_add(&reader->edges, &reader->source, codes[0], codes[1], weight);
+}
+
+static tropic_status empty_queue(tropic_edge_list *list)
+{
+    tropic_edge_queue *queue = &list->queue;
+    tropic_source *source = &list->reader->source;
+    const int64_t line = source->line;
+    tropic_name_table_prefetch(&list->names, queue->ends, 2 * queue->count);
+    for (int64_t i = 0; i < queue->count; i++) {
+        source->line = queue->lines[i];
+        TROPIC_TRY(insert_edge(list, queue->ends + 2 * i, queue->weights[i]));
+    }
+    source->line = line;
+    queue->count = 0;
+    queue->used = 0;
+    return TROPIC_OK;
+}
+
+static tropic_status queue_edge(tropic_edge_list *list, const tropic_span ends[2],
+                                tropic_number weight)
+{
+    tropic_edge_queue *queue = &list->queue;
+    const size_t bytes = tropic_span_length(ends[0]) + tropic_span_length(ends[1]);
+    if (queue->count == TROPIC_QUEUED_EDGES || queue->used + bytes > TROPIC_QUEUED_BYTES)
+        TROPIC_TRY(empty_queue(list));
+    if (bytes > TROPIC_QUEUED_BYTES)
+        return insert_edge(list, ends, weight);
+    for (int i = 0; i < 2; i++) {
+        const size_t length = tropic_span_length(ends[i]);
+        const char *copy = memcpy(queue->text + queue->used, ends[i].at, length);
+        queue->ends[2 * queue->count + i] = (tropic_span){copy, copy + length};
+        queue->used += length;
+    }
+    queue->lines[queue->count] = list->reader->source.line;
+    queue->weights[queue->count++] = weight;
+    return TROPIC_OK;
+}
+
+static tropic_status read_row(tropic_edge_list *list, tropic_span row, bool may_wait)
 {
     tropic_reader *reader = list->reader;
     const tropic_dialect *dialect = &list->dialect;
     const tropic_span *field = reader->fields->field;
     tropic_number weight = tropic_whole(1);
-    int32_t from, to;
-    if (!split_row(list, row))
+    if (!tropic_split_row(list, row))
         return blame_fields(list, row);
     if (dialect->weight != TROPIC_NO_COLUMN &&
-        tropic_parse_weight(&reader->spelling, &reader->source, field[dialect->weight], &weight))
+        tropic_parse_weight(&reader->spelling, &reader->source, field[dialect->weight], &weight)) {
+        if (!dialect->numeric[dialect->weight])
+            tropic_add_hint("give --columns, or --unweighted if column %d holds no weights",
+                            dialect->weight + 1);
         return TROPIC_BAD_FILE;
-    TROPIC_TRY(tropic_name_table_add(&list->names, &reader->source, field[dialect->from], &from));
-    TROPIC_TRY(tropic_name_table_add(&list->names, &reader->source, field[dialect->to], &to));
-    list->highest = from > list->highest ? from : list->highest;
-    list->highest = to > list->highest ? to : list->highest;
-    list->rows++;
-    return tropic_edge_set_add(&reader->edges, &reader->source, from, to, weight);
+    }
+    const tropic_span ends[2] = {field[dialect->from], field[dialect->to]};
+    return may_wait ? queue_edge(list, ends, weight) : insert_edge(list, ends, weight);
+}
+
+tropic_status tropic_read_edge_row(tropic_edge_list *list, tropic_span row)
+{
+    return read_row(list, row, false);
 }
 
 /* Files that were joined end to end repeat their header. */
-static bool repeats_header(const edge_list *list, tropic_span row)
+static bool repeats_header(const tropic_edge_list *list, tropic_span row)
 {
     if (list->dialect.header < 0)
         return false;
@@ -134,180 +191,63 @@ static bool repeats_header(const edge_list *list, tropic_span row)
            memcmp(row.at, header.at, tropic_span_length(row)) == 0;
 }
 
-static tropic_status read_body(edge_list *list)
+static bool holds_edge(tropic_edge_list *list, tropic_span row)
+{
+    if (row.at < row.end && tropic_is_digit(*row.at))
+        return true;
+    const tropic_span comment = comment_in(row);
+    note_comment(list, comment);
+    return !comment.at && !is_blank_row(row) && !repeats_header(list, row);
+}
+
+static tropic_status read_body(tropic_edge_list *list, int first_row)
 {
     tropic_source *source = &list->reader->source;
     const int64_t sampled_lines = source->line;
-    for (int i = list->leading; i < list->sample.count; i++) {
+    for (int i = first_row; i < list->sample.count; i++) {
         source->line = list->sample.rows[i].line;
-        if (!repeats_header(list, list->sample.rows[i].text))
-            TROPIC_TRY(add_edge(list, list->sample.rows[i].text));
+        if (holds_edge(list, list->sample.rows[i].text))
+            TROPIC_TRY(tropic_read_edge_row(list, list->sample.rows[i].text));
     }
     for (source->line = sampled_lines;;) {
         tropic_span row;
         TROPIC_TRY(tropic_source_line(source, &row));
         if (!row.at)
-            return TROPIC_OK;
-        const bool plainly_data = row.at < row.end && tropic_is_digit(*row.at);
-        if (plainly_data ||
-            (!comment_in(row).at && !is_blank_row(row) && !repeats_header(list, row)))
-            TROPIC_TRY(add_edge(list, row));
+            return empty_queue(list);
+        if (holds_edge(list, row))
+            TROPIC_TRY(read_row(list, row, list->names.entry_count > CACHED_NAMES));
     }
 }
 
-/* ---- The leading rows ---- */
-
-/* How one of them compares with the rest of the file. */
-typedef struct likeness {
-    bool well_formed;  /* it could be read as an edge */
-    bool has_numbers;  /* in a column other than the vertices', as the rest have */
-    bool numeric_ends; /* both of its vertices are numbers */
-    bool odd_ends;     /* one is text where the rest have numbers */
-    int known_ends;    /* how many of its vertices the rest mention too */
-    bool known_word;   /* one of those is no number */
-} likeness;
-
-static likeness compare_row(const edge_list *list, tropic_span row)
+static tropic_status check_hashtags(const tropic_edge_list *list)
 {
-    const tropic_dialect *dialect = &list->dialect;
-    const tropic_fields *fields = list->reader->fields;
-    likeness like = {.well_formed = split_row(list, row), .numeric_ends = true};
-    for (int i = 0; i < fields->count; i++) {
-        const bool numeric = tropic_looks_numeric(fields->field[i]);
-        if (i == dialect->from || i == dialect->to) {
-            const bool known = tropic_name_table_has(&list->names, fields->field[i]);
-            like.known_ends += known;
-            like.known_word |= known && !numeric;
-            like.numeric_ends &= numeric;
-            like.odd_ends |= dialect->numeric[i] && !numeric;
-            like.well_formed &= !tropic_span_is_empty(fields->field[i]);
-        } else if (dialect->numeric[i] || i == dialect->weight) {
-            const bool is_value = numeric || tropic_span_starts(fields->field[i], "{");
-            like.has_numbers |= is_value;
-            like.well_formed &= is_value || (i != dialect->weight && like.numeric_ends);
-        }
-    }
-    like.numeric_ends &= fields->count > dialect->from && fields->count > dialect->to;
-    return like;
-}
-
-static int count_leading_rows(const edge_list *list)
-{
-    const tropic_graph_options *options = &list->reader->options;
-    if (options->has_skip_rows)
-        return options->skip_rows > 0;
-    int rows = list->dialect.header + 1;
-    for (; rows < MOST_LEADING_ROWS && rows < list->sample.count - 1; rows++) {
-        const likeness like = compare_row(list, list->sample.rows[rows].text);
-        if (like.well_formed && !like.odd_ends)
-            return rows + (list->dialect.header < 0);
-    }
-    return rows ? rows : 1;
-}
-
-static tropic_status ask_if_title(const edge_list *list, const tropic_row *row)
-{
+    if (!list->hashtag_line || !list->names.has_hashtag)
+        return TROPIC_OK;
+    list->reader->source.line = list->hashtag_line;
     return TROPIC_BAD_LINE(&list->reader->source,
-                           "\"%s\" may be a title or a header; use --skip-rows %" PRId64
-                           " if so, or --skip-rows %" PRId64 " if it is an edge",
-                           tropic_excerpt_of(row->text).text, row->line, row->line - 1);
+                           "this may be a comment, or an edge from one of the names that start "
+                           "with '#'; put the name in quotes, or a space after a comment's '#'");
 }
 
-/* Whether the row gives the number of vertices and of the rows after it: "n m" or "n n m". */
-static bool declares_sizes(const edge_list *list, tropic_span row)
-{
-    const tropic_fields *fields = list->reader->fields;
-    int32_t sizes[3];
-    const int count = tropic_split(row, list->dialect.delimiter, list->reader->fields);
-    if (list->reader->options.format == TROPIC_FORMAT_EDGES || count < 2 || count > 3)
-        return false;
-    for (int i = 0; i < count; i++)
-        if (!tropic_parse_short_digits(fields->field[i], &sizes[i]))
-            return false;
-    if (sizes[count - 1] != list->rows || list->names.entry_count || sizes[0] < list->highest)
-        return false;
-    return count == 3 ? sizes[0] == sizes[1] && list->rows > 1 : list->rows >= ENOUGH_ROWS;
-}
-
-static tropic_status add_leading_edge(edge_list *list, const tropic_row *row)
-{
-    const tropic_source *source = &list->reader->source;
-    if (!list->reader->options.has_skip_rows && declares_sizes(list, row->text))
-        return TROPIC_BAD_LINE(source,
-                               "\"%s\" may give the graph's sizes; use %s--skip-rows %" PRId64
-                               " if so, or --format edges if it is an edge",
-                               tropic_excerpt_of(row->text).text,
-                               list->reader->fields->count == 3 ? "--format mtx or " : "",
-                               row->line);
-    const tropic_status status = add_edge(list, row->text);
-    if (status == TROPIC_BAD_FILE && !compare_row(list, row->text).well_formed) {
-        char message[TROPIC_MESSAGE_BYTES];
-        snprintf(message, sizeof message, "%s (--skip-rows %" PRId64 " passes over this line)",
-                 tropic_last_error(), row->line);
-        tropic_adopt_error(message);
-    }
-    return status;
-}
-
-typedef enum verdict { IS_EDGE, IS_HEADING, IN_DOUBT } verdict;
-
-static verdict judge(const edge_list *list, int index, bool below_is_heading)
-{
-    const likeness like = compare_row(list, list->sample.rows[index].text);
-    if (index == list->dialect.header)
-        return like.known_word && like.well_formed ? IS_EDGE : IS_HEADING;
-    if (!like.well_formed) /* a damaged edge, or no edge at all */
-        return like.numeric_ends || like.known_word || list->rows == 0 ? IS_EDGE : IS_HEADING;
-    if (like.numeric_ends || like.known_word || list->reader->options.has_skip_rows)
-        return IS_EDGE;
-    if (below_is_heading)
-        return IS_HEADING;
-    if (like.known_ends || list->rows == 0)
-        return IS_EDGE;
-    /* Both of its vertices are new, and at least one is text. */
-    if (!list->names.has_text)
-        return like.has_numbers ? IN_DOUBT : IS_HEADING;
-    const bool names_recur = tropic_name_table_count(&list->names) <= list->rows + 1;
-    return !like.has_numbers && names_recur && list->rows >= 3 ? IN_DOUBT : IS_EDGE;
-}
-
-static tropic_status read_leading_rows(edge_list *list)
-{
-    const tropic_dialect *dialect = &list->dialect;
-    bool below_is_heading = false;
-    for (int i = list->leading - 1; i >= 0; i--) {
-        const tropic_row *row = &list->sample.rows[i];
-        const verdict found = judge(list, i, below_is_heading);
-        const bool reordered = i == dialect->header && (dialect->from != 0 || dialect->to != 1) &&
-                               !list->reader->options.from_column;
-        list->reader->source.line = row->line;
-        if (found == IN_DOUBT || (found == IS_EDGE && reordered))
-            return ask_if_title(list, row);
-        if (found == IS_EDGE)
-            TROPIC_TRY(add_leading_edge(list, row));
-        below_is_heading = found == IS_HEADING;
-    }
-    return TROPIC_OK;
-}
-
-static tropic_status read_list(edge_list *list)
+static tropic_status read_list(tropic_edge_list *list)
 {
     tropic_reader *reader = list->reader;
-    TROPIC_TRY(take_sample(&reader->source, &list->sample));
+    TROPIC_TRY(take_sample(list));
     if (list->sample.count == 0)
         return TROPIC_OK;
     TROPIC_TRY(tropic_choose_delimiter(reader, &list->sample, &list->dialect));
     TROPIC_TRY(tropic_choose_columns(reader, &list->sample, &list->dialect));
-    list->leading = count_leading_rows(list);
-    TROPIC_TRY(read_body(list));
-    TROPIC_TRY(read_leading_rows(list));
+    const int leading = tropic_count_leading_rows(list);
+    TROPIC_TRY(read_body(list, leading));
+    TROPIC_TRY(tropic_read_leading_rows(list, leading));
+    TROPIC_TRY(check_hashtags(list));
     TROPIC_TRY(tropic_check_spelling(&reader->spelling, &reader->source, list->dialect.delimiter));
     return tropic_name_table_finish(&list->names, &reader->source, &reader->edges, &reader->names);
 }
 
 tropic_status tropic_read_edge_list(tropic_reader *reader)
 {
-    edge_list list = {.reader = reader};
+    tropic_edge_list list = {.reader = reader};
     const tropic_status status = read_list(&list);
     for (int i = 0; i < list.sample.count; i++)
         free((void *)list.sample.rows[i].text.at);

@@ -153,6 +153,7 @@ static tropic_status append_entry(tropic_name_table *table, const tropic_source 
     added->length = (uint32_t)length;
     memcpy(added->text, name.at, length);
     table->entry_words = needed;
+    table->has_hashtag |= *name.at == '#';
     int64_t integer;
     table->has_text = table->has_text ||
                       (!tropic_is_integer_name(added->text) && !is_float_spelling(name, &integer));
@@ -183,6 +184,24 @@ tropic_status tropic_name_table_add(tropic_name_table *table, const tropic_sourc
     TROPIC_TRY(intern(table, source, name, code));
     *code = ~*code;
     return TROPIC_OK;
+}
+
+void tropic_name_table_prefetch(const tropic_name_table *table, const tropic_span *names, int count)
+{
+    uint32_t hashes[TROPIC_NAME_BATCH];
+    const int64_t mask = table->slot_count - 1;
+    for (int i = 0; i < count && table->slots; i++) {
+        hashes[i] = hash_of(table->seed, names[i]);
+        __builtin_prefetch(&table->slots[hashes[i] & mask]);
+    }
+    for (int i = 0; i < count && table->slots; i++) {
+        int64_t at = hashes[i];
+        while (table->slots[at & mask].end && table->slots[at & mask].hash != hashes[i])
+            at++;
+        const uint64_t *found = table->entries + table->slots[at & mask].end;
+        __builtin_prefetch(found - (found > table->entries));
+        __builtin_prefetch(found + 1);
+    }
 }
 
 bool tropic_name_table_has(const tropic_name_table *table, tropic_span name)

@@ -36,7 +36,8 @@ typedef struct tropic_name_table {
     struct tropic_name_slot *slots;
     int64_t slot_count;
     uint64_t seed;
-    bool has_text; /* some name is no integer */
+    bool has_text;    /* some name is no integer */
+    bool has_hashtag; /* some name starts with '#' */
 } tropic_name_table;
 
 void tropic_name_table_free(tropic_name_table *table);
@@ -44,6 +45,12 @@ void tropic_name_table_free(tropic_name_table *table);
 /* Blames the source's line for a name that is empty or has a control character. */
 tropic_status tropic_name_table_add(tropic_name_table *table, const tropic_source *source,
                                     tropic_span name, int32_t *code);
+
+enum { TROPIC_NAME_BATCH = 64 };
+
+/* Brings what adding these names will touch into the cache, with the misses overlapping. */
+void tropic_name_table_prefetch(const tropic_name_table *table, const tropic_span *names,
+                                int count);
 
 bool tropic_name_table_has(const tropic_name_table *table, tropic_span name);
 int64_t tropic_name_table_count(const tropic_name_table *table);

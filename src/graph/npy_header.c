@@ -109,7 +109,7 @@ static const char *take_dictionary(cursor *text, dictionary *fields)
             return fault;
     }
     skip_space(text);
-    if (text->at != text->end)
+    if (text->at != text->end && *text->at != '#') /* a Python comment */
         return "goes on after its dictionary";
     if (!fields->descr[0] || fields->fortran_order < 0 || fields->dimensions < 0)
         return "lacks descr, fortran_order or shape";

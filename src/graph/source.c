@@ -22,6 +22,17 @@ void tropic_blame_line(const tropic_source *source, const char *format, ...)
     tropic_record_error("%s:%" PRId64 ": %s", source->path, source->line ? source->line : 1, cause);
 }
 
+void tropic_add_hint(const char *format, ...)
+{
+    char message[2 * TROPIC_MESSAGE_BYTES];
+    const int length = snprintf(message, sizeof message, "%s; ", tropic_last_error());
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message + length, sizeof message - (size_t)length, format, arguments);
+    va_end(arguments);
+    tropic_adopt_error(message);
+}
+
 tropic_excerpt tropic_excerpt_of(tropic_span span)
 {
     tropic_excerpt excerpt = {{0}};

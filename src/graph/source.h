@@ -67,6 +67,9 @@ static inline tropic_status tropic_source_line(tropic_source *source, tropic_spa
 void tropic_blame_line(const tropic_source *source, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Appends "; <text>" to the last error. */
+void tropic_add_hint(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 #define TROPIC_BAD_LINE(source, ...) (tropic_blame_line(source, __VA_ARGS__), TROPIC_BAD_FILE)
 
 /* The start of a span, made safe for a message. Use its text within the same expression. */

@@ -88,18 +88,32 @@ static tropic_status explain(const tropic_spelling *spelling, const tropic_sourc
         return TROPIC_BAD_LINE(source, "the weight is empty");
     if (!tropic_looks_numeric(text))
         return TROPIC_BAD_LINE(source, "the weight \"%s\" is not a number", shown.text);
-    if (spelling->given)
-        return TROPIC_BAD_LINE(source, "the weight \"%s\" is not a number under --decimal %s",
-                               shown.text, spelling->mark == ',' ? "comma" : "point");
-    if (!spelling->mark)
-        return TROPIC_BAD_LINE(source,
-                               "the weight \"%s\" has thousands separators; give the decimal mark "
-                               "with --decimal point or --decimal comma",
-                               shown.text);
+    if (spelling->given || !spelling->mark)
+        return TROPIC_BAD_LINE(
+            source, "the weight \"%s\" is not a number with a decimal %s (see --decimal)",
+            shown.text, spelling->mark == ',' ? "comma" : "point");
     return TROPIC_BAD_LINE(source,
                            "the weight \"%s\" is not written like \"%s\" on line %" PRId64
                            "; give the decimal mark with --decimal point or --decimal comma",
                            shown.text, spelling->first.text, spelling->first_line);
+}
+
+/* A weight such as 1,234.5 or 1,234,567 shows which mark is which, if it agrees with earlier ones.
+ */
+static tropic_parsed learn_from_groups(tropic_spelling *spelling, tropic_span text,
+                                       tropic_number *weight)
+{
+    for (const char *mark = ".,"; *mark; mark++) {
+        const bool evident =
+            tropic_parse_number(text, other_mark(*mark), weight) == TROPIC_NOT_A_NUMBER;
+        if (evident && spelling->mark != other_mark(*mark) &&
+            parse_grouped(text, *mark, weight) == TROPIC_PARSED) {
+            spelling->mark = *mark;
+            spelling->given = true;
+            return TROPIC_PARSED;
+        }
+    }
+    return TROPIC_NOT_A_NUMBER;
 }
 
 tropic_status tropic_parse_weight_slowly(tropic_spelling *spelling, const tropic_source *source,
@@ -116,8 +130,9 @@ tropic_status tropic_parse_weight_slowly(tropic_spelling *spelling, const tropic
     if (!mark)
         mark = tropic_span_has(text, ',') ? ',' : '.';
     tropic_parsed parsed = tropic_parse_number(text, mark, weight);
-    if (parsed == TROPIC_NOT_A_NUMBER && spelling->given)
-        parsed = parse_grouped(text, mark, weight);
+    if (parsed == TROPIC_NOT_A_NUMBER)
+        parsed = spelling->given ? parse_grouped(text, mark, weight)
+                                 : learn_from_groups(spelling, text, weight);
     if (parsed != TROPIC_PARSED)
         return explain(spelling, source, text, parsed);
     if (!spelling->given && !spelling->certain)

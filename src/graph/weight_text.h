@@ -8,7 +8,7 @@
 /* What a file's weights have shown so far. Starts out cleared, but for `mark` and `given`. */
 typedef struct tropic_spelling {
     char mark;     /* the decimal mark, or 0 before the first */
-    bool given;    /* by the caller */
+    bool given;    /* by the caller, or by a weight with thousands separators */
     bool certain;  /* some weight has a mark that cannot be a thousands separator */
     bool unmarked; /* some weight has no mark */
     int64_t first_line;
