@@ -1,0 +1,39 @@
+/* Writes small files, reads them, and describes the graphs as text that tests can compare. */
+#ifndef TROPIC_TESTS_GRAPH_SAMPLES_H
+#define TROPIC_TESTS_GRAPH_SAMPLES_H
+
+#include "testing.h"
+
+#include <tropic/graph.h>
+
+/* Options that differ from the defaults, as designated initialisers. */
+#define OPTIONS(...) (&(const tropic_graph_options){sizeof(tropic_graph_options), __VA_ARGS__})
+
+/* Each writes a file in a scratch folder and returns its path, which lasts until the next. */
+const char *write_bytes(const char *name, const void *bytes, size_t length);
+const char *write_text(const char *name, const char *text);
+const char *write_gzip(const char *name, const void *bytes, size_t length);
+
+/* cmocka's group set-up and tear-down for that folder. */
+int open_scratch(void **state);
+int close_scratch(void **state);
+
+double weight_of(const tropic_edges *edges, int64_t e);
+
+/* The file reads as, for example, "i32 n=2 a>b:3 b>a:4": its type, size and edges in order. */
+#define assert_graph(path, options, want) check_graph(path, options, want, __FILE__, __LINE__)
+void check_graph(const char *path, const tropic_graph_options *options, const char *want,
+                 const char *file, int line);
+
+/* The file is refused, and the message holds `text`. */
+#define assert_bad_file(path, options, text) check_bad_file(path, options, text, __FILE__, __LINE__)
+void check_bad_file(const char *path, const tropic_graph_options *options, const char *text,
+                    const char *file, int line);
+
+int run_edge_list_tests(void);
+int run_format_tests(void);
+int run_npy_tests(void);
+int run_scale_tests(void);
+int run_weight_tests(void);
+
+#endif
