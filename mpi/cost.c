@@ -20,7 +20,7 @@ static machine machine_of(const tropic_problem *problem)
     const tropic_mpi_gemm_options *given = &problem->options;
     const double words = (double)tropic_type_size(problem->type) / 4;
     const double threads = problem->threads;
-    machine model = {4e10 * threads / words, 5e9, 5e-6, 8e9, 1.5e10 * sqrt(threads), 1e10, 2e-6};
+    machine model = {4e10 * threads / words, 1e10, 5e-6, 8e9, 1.5e10 * sqrt(threads), 1e10, 2e-6};
     if (problem->on_device) {
         model.update_rate = 1.6e13 / (words > 1 ? 3 : words);
         model.memory_rate = 3e12;
@@ -122,6 +122,9 @@ static void price_factor(pricing *price, int f)
     price->transfer += fmin(ranks - 1, 2) * bytes / price->model.bandwidth +
                        price->steps * tree_levels(ranks) * price->model.latency;
     price->cost.bytes_sent += price->passes * bytes * (ranks - 1) / ranks;
+    /* On shared memory and on sockets, receiving takes the processor away from the product. */
+    if (!problem->on_device)
+        price->cost.waiting += price->passes * bytes * (ranks - 1) / ranks / price->model.copy_rate;
     if (!schedule->aligned[f])
         price_exchange(price, f, pass, panel_bytes, bytes);
     else if (!problem->on_device || problem->factors_on_host)
@@ -187,7 +190,7 @@ void tropic_price_schedule(const tropic_problem *problem, tropic_schedule *sched
         price_factor(&price, f);
     /* The first panels of a pass have nothing to hide behind, and the last product hides none. */
     const double transfer = price.passes * price.transfer, hidden = 1 - 1 / price.steps;
-    price.cost.waiting = transfer - hidden * fmin(transfer, price.cost.compute);
+    price.cost.waiting += transfer - hidden * fmin(transfer, price.cost.compute);
     price_result(&price, area);
     schedule->cost = price.cost;
 }

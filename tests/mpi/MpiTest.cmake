@@ -7,7 +7,7 @@ set_property(GLOBAL PROPERTY TROPIC_MPI_TEST_ENVIRONMENT
   OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
   OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_odls_base_sigkill_timeout=0 OMP_WAIT_POLICY=passive
   # MPI libraries keep memory until the process ends.
-  ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0)
+  ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0:allocator_may_return_null=1)
 
 # tropic_add_mpi_test(NAME name RANKS 1 4 COMMAND target args... [LABELS gpu] [ENVIRONMENT A=b])
 # adds the tests name.1 and name.4, with the label mpi. Exit status 77 means skipped.

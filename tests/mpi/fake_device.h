@@ -1,0 +1,23 @@
+/* A device back end that needs no GPU, for the ordering and failure of queued work.
+ *
+ * Its queues run each operation as late as their events allow, so a missing dependency gives a
+ * wrong result every time. Its addresses fault when the host reads them. */
+#ifndef TROPIC_TESTS_FAKE_DEVICE_H
+#define TROPIC_TESTS_FAKE_DEVICE_H
+
+#include <stdbool.h>
+#include <tropic/tropic.h>
+
+typedef struct fake_device_state {
+    size_t capacity, used, peak; /* bytes of device memory */
+    int64_t fails_in;            /* when this counts down to 0, that operation fails */
+    int holdings;                /* live allocations, events and queues */
+    bool capturing;
+    bool transparent; /* the host, and so MPI, can use its addresses */
+} fake_device_state;
+
+extern fake_device_state fake_device;
+
+tropic_context *fake_device_create(void);
+
+#endif

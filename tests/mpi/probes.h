@@ -1,0 +1,20 @@
+/* Counts, and can fail, the library's allocations and MPI calls on this rank. */
+#ifndef TROPIC_TESTS_MPI_PROBES_H
+#define TROPIC_TESTS_MPI_PROBES_H
+
+#include <stdint.h>
+
+typedef struct probe {
+    int64_t calls;
+    int64_t fails_in; /* when this counts down to 0, that call fails... */
+    int64_t repeats;  /* ...and so do this many after it */
+} probe;
+
+typedef struct probe_set {
+    probe allocations, sends, receives, communicators;
+    int64_t bytes_sent, longest_message;
+} probe_set;
+
+extern probe_set probes;
+
+#endif
