@@ -16,4 +16,8 @@ tropic_status tropic_cpu_multiply(tropic_context *context, int64_t count,
 tropic_status tropic_cpu_backward(tropic_context *context, int64_t count,
                                   const tropic_gradient *gradients);
 
+/* Grows the workspace so that products with no counts, of at most these sizes, allocate nothing. */
+tropic_status tropic_cpu_reserve(tropic_context *context, tropic_type type, int64_t m, int64_t n,
+                                 int64_t k);
+
 #endif

@@ -252,3 +252,25 @@ tropic_status tropic_cpu_multiply(tropic_context *context, int64_t count,
     run_plan(&job, workspace);
     return TROPIC_OK;
 }
+
+tropic_status tropic_cpu_reserve(tropic_context *context, tropic_type type, int64_t m, int64_t n,
+                                 int64_t k)
+{
+    /* A square that is large enough to be packed bounds every route, either way round. */
+    const int64_t packed = 128, side = tropic_max(tropic_max(m, n), packed);
+    const int64_t depth = tropic_max(k, packed);
+    tropic_product square = {.a = tropic_view(NULL, type, TROPIC_HOST, side, depth),
+                             .b = tropic_view(NULL, type, TROPIC_HOST, depth, side),
+                             .c = tropic_view(NULL, type, TROPIC_HOST, side, side)};
+    size_t bytes = 0;
+    for (int witnessed = 0; witnessed < 2; witnessed++) {
+        plan job;
+        square.witness.data = witnessed ? &square : NULL;
+        make_plan(NULL, &square, &job);
+        bytes = job.route_bytes > bytes ? job.route_bytes : bytes;
+    }
+    bytes += 3 * (size_t)SMALL_C * sizeof(double);
+    char *workspace;
+    return tropic_workspace_reserve(context, (size_t)tropic_context_threads(context) * bytes,
+                                    &workspace);
+}
