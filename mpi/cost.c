@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { CPU_KERNEL_DEPTH = 512 };
+
 typedef struct machine {
     double update_rate, bandwidth, latency;
     double copy_rate;    /* bytes a second, in host memory */
@@ -181,11 +183,13 @@ void tropic_price_schedule(const tropic_problem *problem, tropic_schedule *sched
                      .terms = sum_of_shares(&schedule->terms, tropic_schedule_stride(schedule))};
     const double area = sum_of_shares(&schedule->work.rows, schedule->pass_rows) *
                         sum_of_shares(&schedule->work.cols, schedule->pass_cols);
-    /* Each step after the first reads and writes C once more. */
-    price.cost.compute =
-        area * price.terms / price.model.update_rate +
-        (price.steps - 1) * 2 * area * price.result_size / price.model.memory_rate +
-        price.passes * price.steps * price.model.step_seconds;
+    /* Each step reads and writes C once. The CPU's kernel does that for every few hundred terms
+     * anyway, which its rate includes. */
+    const double sweeps_in_rate = problem->on_device ? 1 : fmax(price.terms / CPU_KERNEL_DEPTH, 1);
+    price.cost.compute = area * price.terms / price.model.update_rate +
+                         fmax(price.steps - sweeps_in_rate, 0) * 2 * area * price.result_size /
+                             price.model.memory_rate +
+                         price.passes * price.steps * price.model.step_seconds;
     for (int f = 0; f < TROPIC_FACTORS; f++)
         price_factor(&price, f);
     /* The first panels of a pass have nothing to hide behind, and the last product hides none. */

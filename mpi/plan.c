@@ -2,6 +2,7 @@
 #include "core/check.h"
 #include "core/memory.h"
 #include "core/product.h"
+#include "cpu/entries.h"
 #include "mpi/matrix.h"
 #include "mpi/summa.h"
 
@@ -196,6 +197,18 @@ tropic_status tropic_mpi_gemm(tropic_mpi_grid *grid, tropic_context *context,
     return tropic_mpi_perform(&routine, grid, context, &asked);
 }
 
+/* The CPU's workspace would otherwise grow in the first runs. A GPU's comes from a pool. */
+static tropic_status reserve_workspace(tropic_mpi_job *job, const tropic_summa *summa)
+{
+    const tropic_schedule *schedule = &summa->schedule;
+    if (tropic_mpi_on_device(job))
+        return TROPIC_OK;
+    return tropic_cpu_reserve(job->context, summa->problem.type,
+                              tropic_axis_largest_share(&schedule->work.rows, schedule->pass_rows),
+                              tropic_axis_largest_share(&schedule->work.cols, schedule->pass_cols),
+                              schedule->width);
+}
+
 static tropic_status build_plan(tropic_mpi_plan *plan, request *asked)
 {
     tropic_mpi_job *job = &plan->job;
@@ -203,6 +216,8 @@ static tropic_status build_plan(tropic_mpi_plan *plan, request *asked)
     TROPIC_MPI_DO(job, check_request(job, asked, &terms));
     TROPIC_TRY(tropic_mpi_job_agree(job, &terms));
     TROPIC_TRY(prepare(job, asked, &plan->summa));
+    tropic_mpi_note(job, reserve_workspace(job, &plan->summa));
+    TROPIC_TRY(tropic_mpi_job_agree(job, NULL));
     plan->request = (request){asked->semiring, asked->trans_a, asked->trans_b, .mode = asked->mode};
     for (int i = 0; i < MATRICES; i++)
         if (asked->matrices[i]) {

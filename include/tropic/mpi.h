@@ -214,8 +214,8 @@ tropic_status tropic_mpi_plan_create(tropic_mpi_grid *grid, tropic_context *cont
                                      tropic_mpi_plan **plan);
 
 /* Collective. Runs the product on any matrices with the layouts, type and kinds of memory that
- * were planned for; `witness` is NULL if the plan has none. It makes no communicator and takes no
- * memory. */
+ * were planned for; `witness` is NULL if the plan has none. It makes no communicator and
+ * allocates nothing, though a CUDA context may fill its pool of scratch memory in the first run. */
 tropic_status tropic_mpi_plan_run(tropic_mpi_plan *plan, const tropic_mpi_matrix *a,
                                   const tropic_mpi_matrix *b, const tropic_mpi_matrix *c,
                                   const tropic_mpi_matrix *witness);

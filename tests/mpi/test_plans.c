@@ -55,9 +55,11 @@ static void plans_run_again_and_again_without_allocating(void **state)
     grid->message_bytes = 512;
     for (int method = TROPIC_MPI_KEEP_C; method <= TROPIC_MPI_LAYERS; method++) {
         product_case product;
-        product_create_plain(&product, grid, 70, 50, 70, 8);
+        const bool packs = method == TROPIC_MPI_KEEP_C; /* so that the CPU needs a workspace */
+        product_create_plain(&product, grid, packs ? 150 : 70, packs ? 140 : 50, packs ? 150 : 70,
+                             8);
         product.options.method = (tropic_mpi_method)method;
-        product.options.panel_width = 16;
+        product.options.panel_width = packs ? 100 : 16;
         step_in_time(&product,
                      fixture.memory == TROPIC_HOST && method % 2 ? NULL : fixture.context);
         product_free(&product);
