@@ -4,6 +4,8 @@ tropic_configure_target(tropic_reference)
 target_include_directories(tropic_reference PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tropic_reference PRIVATE OpenMP::OpenMP_C m)
+# Otherwise gcc inlines no public function of position-independent code.
+target_compile_options(tropic_reference PRIVATE -fno-semantic-interposition)
 set_source_files_properties(data.c PROPERTIES
   COMPILE_DEFINITIONS DEFAULT_DATA_FOLDER="${PROJECT_SOURCE_DIR}/../shared/data")
 
