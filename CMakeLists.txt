@@ -6,6 +6,7 @@ set(TROPIC_WITH_MPI AUTO CACHE STRING "Build the MPI layer and the command: AUTO
 option(TROPIC_BUILD_TESTS "Build the tests, where cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_BUILD_BENCH "Build tropic-bench" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(TROPIC_TEST_REBUILDS "Add the tests that build the whole project again" OFF)
 option(TROPIC_WERROR "Treat warnings as errors" OFF)
 set(TROPIC_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 
@@ -16,6 +17,10 @@ endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
+# For a parent project; the installed package sets the same two.
+set(Tropic_FORTRAN_SOURCE ${PROJECT_SOURCE_DIR}/include/tropic/tropic.f90 CACHE INTERNAL "")
+set(Tropic_FORTRAN_MPI_SOURCE ${PROJECT_SOURCE_DIR}/include/tropic/tropic_mpi.f90 CACHE INTERNAL "")
+
 add_subdirectory(src)
 if(TROPIC_HAVE_CUDA)
   add_subdirectory(cuda)
@@ -23,6 +28,9 @@ endif()
 if(TROPIC_HAVE_MPI)
   add_subdirectory(mpi)
   add_subdirectory(cli)
+endif()
+if(TROPIC_INSTALL)
+  include(cmake/Install.cmake)
 endif()
 if(TROPIC_BUILD_TESTS OR TROPIC_BUILD_BENCH)
   add_subdirectory(tests/support)

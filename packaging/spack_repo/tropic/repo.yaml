@@ -1,0 +1,3 @@
+repo:
+  namespace: tropic
+  api: v2.0
