@@ -18,3 +18,7 @@ if(TROPIC_HAVE_MPI)
   add_subdirectory(mpi)
   add_subdirectory(cli)
 endif()
+# Other projects would have to link the sanitizers' runtimes too.
+if(TROPIC_INSTALL AND NOT TROPIC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(package)
+endif()

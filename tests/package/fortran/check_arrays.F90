@@ -1,0 +1,160 @@
+program check_arrays
+    use checks
+    implicit none
+    integer :: a(7, 9), b(9, 5), c(7, 5)
+
+    a = sample(7, 9)
+    b = sample(9, 5)
+    c = min_plus(a, b)
+    call check_types()
+    call check_sections()
+    call check_options()
+    call check_vectors()
+    call check_views()
+    call check_refusals()
+    call check_closures()
+#ifdef USE_CUDA
+    call check_cuda()
+#endif
+
+contains
+
+    subroutine check_types()
+        real(c_float) :: f32(7, 5)
+        real(c_double) :: f64(7, 5)
+        integer(c_int16_t) :: i16(7, 5)
+        integer(c_int64_t) :: i64(7, 5)
+        logical(c_bool) :: reached(7, 5)
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, real(a, c_float), real(b, c_float), f32))
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, real(a, c_double), real(b, c_double), f64))
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, int(a, c_int16_t), int(b, c_int16_t), i16))
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, int(a, c_int64_t), int(b, c_int64_t), i64))
+        call expect(all(nint(f32) == c .and. nint(f64) == c .and. i16 == c .and. i64 == c), "types")
+        call expect_ok(tropic_gemm(TROPIC_OR_AND, logical(a > 7, c_bool), logical(b > 7, c_bool), &
+                                   reached))
+        call expect(logical(all(reached .eqv. matmul(a > 7, b > 7))), "logicals")
+    end subroutine
+
+    subroutine check_sections()
+        integer :: wide(0:13, -2:12), expected(0:13, -2:12), flipped(5, 7), witness(7, 5)
+        wide = -1
+        expected = -1
+        expected(13:0:-2, ::3) = min_plus(a(:, 2:8:3), b(9:3:-3, :))
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, a(:, 2:8:3), b(9:3:-3, :), wide(13:0:-2, ::3)))
+        call expect(all(wide == expected), "sections")
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, transpose(b), transpose(a), flipped))
+        call expect(all(flipped == transpose(c)), "transposes")
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, a(:, 1:0), b(1:0, :), wide(:6, :2), &
+                                   witness=witness))
+        call expect(all(wide(:6, :2) == huge(0)) .and. all(witness == 0), "an empty sum")
+    end subroutine
+
+    subroutine check_options()
+        integer :: sums(7, 5), witness(7, 5), square(7, 7), cube(7, 7)
+        real(c_double) :: counts(7, 5), twos(7, 9)
+        type(c_ptr) :: context
+        call expect_ok(tropic_context_create(2, context))
+        twos = 2
+        sums = 4
+        counts = 0
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, a, b, sums, TROPIC_ACCUMULATE, witness, &
+                                   a_counts=twos, c_counts=counts, context=context))
+        call expect(all(sums == min(c, 4)), "accumulating")
+        call expect(any(c < 4) .and. any(c >= 4), "data on both sides of the old C")
+        call expect(all(witness == merge(winners(a, b), 0, c < 4)), "witnesses")
+        call expect(nint(sum(counts(:, 2))) == &
+                    2 * count(a + spread(b(:, 2), 1, 7) == spread(sums(:, 2), 2, 9)), "counts")
+        square = sample(7, 7)
+        call expect_ok(tropic_power(TROPIC_MIN_PLUS, square, 3, cube, context))
+        call expect(all(cube == min_plus(min_plus(square, square), square)), "a power")
+        call tropic_context_destroy(context)
+    end subroutine
+
+    subroutine check_vectors()
+        integer :: y(7), witness(7), rows(2, 5), expected(7, 5)
+        expected = winners(a, b)
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, a, b(:, 3), y, witness=witness))
+        call expect(all(y == c(:, 3)) .and. all(witness == expected(:, 3)), "matrix by vector")
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, transpose(b), a(4, :), rows(2, :)))
+        call expect(all(rows(2, :) == c(4, :)), "vector by matrix")
+    end subroutine
+
+    subroutine check_views()
+        integer, target :: left(7, 9, 2), right(9, 5), products(7, 5, 2)
+        type(tropic_matrix) :: batch, results
+        left = reshape([a, a + 1], shape(left))
+        right = b
+        batch = tropic_view(left(:, :, 1))
+        results = tropic_view(products(:, :, 1))
+        batch%batch = 2
+        results%batch = 2
+        batch%batch_stride = size(a)
+        results%batch_stride = size(c)
+        call expect_ok(tropic_gemm(c_null_ptr, TROPIC_MIN_PLUS, batch, tropic_view(right), &
+                                   TROPIC_OVERWRITE, results, tropic_gemm_options()))
+        call expect(all(products(:, :, 1) == c .and. products(:, :, 2) == c + 1), "a batch")
+    end subroutine
+
+    subroutine check_refusals()
+        integer :: untouched(7, 5), witness(7, 5)
+        untouched = 99
+        witness = 99
+        call expect_refusal(tropic_gemm(TROPIC_MIN_PLUS, a, a, untouched, witness=witness), &
+                            "b is 7 x 9")
+        call expect_refusal(tropic_gemm(TROPIC_MIN_PLUS, real(a), b, untouched), "a has type f32")
+        call expect_refusal(tropic_gemm(TROPIC_MIN_PLUS, cmplx(a), b, untouched), "a has type -1")
+        call expect_refusal(tropic_sparse_closure(TROPIC_MIN_PLUS, [1, 2], [2, 3], [1], &
+                                                  untouched), "weights has size 1, but from has 2")
+        call expect_refusal(tropic_sparse_closure(TROPIC_MIN_PLUS, [1], [2], [1], untouched, [1]), &
+                            "sources has size 1")
+        call expect(all(untouched == 99) .and. all(witness == 99), "outputs after refusals")
+    end subroutine
+
+    subroutine check_closures()
+        integer, parameter :: from(4) = [1, 2, 1, 3], to(4) = [2, 3, 3, 4]
+        integer, parameter :: lengths(4) = [1, 2, 7, 1]
+        integer :: weights(4, 4), distances(4, 4), predecessors(4, 4), edge, on_cycle
+        integer, allocatable :: path(:)
+        real :: rows(2, 4), spaced(8)
+        call expect_ok(tropic_fill_zero(TROPIC_MIN_PLUS, weights))
+        do edge = 1, size(from)
+            weights(from(edge), to(edge)) = lengths(edge)
+        end do
+        distances = weights
+        call expect_ok(tropic_closure(TROPIC_MIN_PLUS, distances, predecessors, weights, on_cycle))
+        call expect(all(distances(1, :) == [0, 1, 3, 4]) .and. on_cycle == 0, "distances")
+        call expect(all(predecessors(2, :) == [0, 0, 2, 3]), "predecessors")
+        call expect_ok(tropic_path(predecessors(1, :), 1, 4, path))
+        call expect(all(path == [1, 2, 3, 4]), "a path")
+        call expect_ok(tropic_path(predecessors(4, :), 4, 1, path))
+        call expect(size(path) == 0, "no path")
+
+        spaced(::2) = lengths
+        call expect_ok(tropic_sparse_closure(TROPIC_MIN_PLUS, from, to, spaced(::2), rows, [2, 1], &
+                                             predecessors(:2, :)))
+        call expect(all(nint(rows(2, :)) == [0, 1, 3, 4]) .and. rows(1, 1) > huge(0.0), "rows")
+        call expect(all(predecessors(1, :) == [0, 0, 2, 3]), "predecessors of rows")
+
+        weights(4, 4) = -1
+        call expect(tropic_closure(TROPIC_MIN_PLUS, weights, cycle_vertex=on_cycle) == &
+                    TROPIC_IMPROVING_CYCLE, "a negative cycle")
+        call expect(on_cycle == 4, "its vertex")
+    end subroutine
+
+#ifdef USE_CUDA
+    subroutine check_cuda()
+        type(c_ptr) :: context
+        integer :: status, product(7, 5)
+        status = tropic_cuda_context_create(tropic_cuda_options(), context)
+        if (any(status == [TROPIC_NO_DRIVER, TROPIC_DRIVER_TOO_OLD, TROPIC_NO_DEVICE])) then
+            print "(2a)", "CUDA links, but its product is skipped: ", tropic_last_error()
+            return
+        end if
+        call expect_ok(status)
+        call expect_ok(tropic_gemm(TROPIC_MIN_PLUS, a, b, product, context=context))
+        call expect(all(product == c), "a product on the GPU")
+        call tropic_context_destroy(context)
+    end subroutine
+#endif
+
+end program

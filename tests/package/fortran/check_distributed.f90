@@ -1,0 +1,103 @@
+program check_distributed
+    use mpi
+    use checks
+    use tropic_mpi
+    implicit none
+    type(c_ptr) :: grid
+    type(tropic_mpi_grid_info) :: info
+    integer :: provided, error
+
+    call MPI_Init_thread(MPI_THREAD_FUNNELED, provided, error)
+    call expect_refusal(tropic_mpi_grid_create(MPI_COMM_WORLD, grid, 5, 7), "5")
+    call expect_ok(tropic_mpi_grid_create(MPI_COMM_WORLD, grid, order=TROPIC_COL_MAJOR))
+    info = tropic_mpi_grid_describe(grid)
+    call expect(info%rank == info%row + info%col * info%rows, "the grid's order")
+    call check_product(23, 17, 31)
+    call check_product(2, 1, 3)
+    call check_closures()
+    call tropic_mpi_grid_destroy(grid)
+    call MPI_Finalize(error)
+
+contains
+
+    ! Uneven blocks from the grid's last row, as descinit might describe them.
+    function descriptor_of(rows, cols) result(descriptor)
+        integer, intent(in) :: rows, cols
+        integer :: descriptor(9)
+        descriptor = [1, 0, rows, cols, 4, 3, info%rows - 1, 0, 0]
+        descriptor(9) = tropic_mpi_local_rows(grid, descriptor) + 2
+    end function
+
+    ! This rank's blocks, with -7 in the rows up to the leading dimension.
+    function blocks_of(whole, descriptor) result(local)
+        integer, intent(in) :: whole(:, :), descriptor(9)
+        integer, allocatable :: local(:, :)
+        integer :: i, j
+        allocate (local(descriptor(9), tropic_mpi_local_cols(grid, descriptor)), source=-7)
+        do j = 1, size(local, 2)
+            do i = 1, tropic_mpi_local_rows(grid, descriptor)
+                local(i, j) = whole(tropic_mpi_global_row(grid, descriptor, i), &
+                                    tropic_mpi_global_col(grid, descriptor, j))
+            end do
+        end do
+    end function
+
+    subroutine check_product(m, n, k)
+        integer, intent(in) :: m, n, k
+        integer :: a(m, k), b(k, n), whole(m, n), desc_a(9), desc_b(9), desc_c(9)
+        integer, allocatable :: local_b(:, :), c(:, :), witness(:, :)
+        a = sample(m, k)
+        b = sample(k, n)
+        whole = 0
+        desc_a = descriptor_of(k, m)
+        desc_b = tropic_mpi_descriptor(grid, k, n, block=5)
+        desc_c = descriptor_of(m, n)
+        allocate (local_b, source=blocks_of(0 * b, desc_b))
+        allocate (c, witness, source=blocks_of(whole, desc_c))
+        call expect_ok(tropic_mpi_scatter(grid, 0, b, local_b, desc_b))
+        call expect_ok(tropic_mpi_gemm(grid, TROPIC_MIN_PLUS, blocks_of(transpose(a), desc_a), &
+                                       desc_a, local_b, desc_b, c, desc_c, TROPIC_TRANS, &
+                                       witness=witness))
+        call expect(all(c == blocks_of(min_plus(a, b), desc_c)), "a distributed product")
+        call expect(all(witness == blocks_of(winners(a, b), desc_c)), "its witnesses")
+
+        call expect_ok(tropic_mpi_write_npy(grid, "product.npy  ", c, desc_c))
+        call expect_ok(tropic_mpi_read_npy(grid, "product.npy", TROPIC_MIN_PLUS, witness, desc_c))
+        call expect_ok(tropic_mpi_gather(grid, 0, witness, desc_c, whole))
+        call expect(info%rank /= 0 .or. all(whole == min_plus(a, b)), "a file, read back")
+        call expect_refusal(tropic_mpi_gather(grid, 0, c(1:0, :), desc_c, whole), "is 0 x")
+    end subroutine
+
+    ! A one-way ring whose edges weigh 2.
+    subroutine check_closures()
+        integer, parameter :: n = 13
+        integer :: from(n), whole(n, n), expected(n, n), before(n, n), desc(9), i, j, on_cycle
+        integer, allocatable :: weights(:, :), d(:, :), p(:, :), rows(:, :), sources(:)
+        from = [(i, i = 1, n)]
+        expected = reshape([((2 * modulo(j - i, n), i = 1, n), j = 1, n)], [n, n])
+        whole = merge(2, huge(0), expected == 2)
+        before = merge(0, spread(cshift(from, -1), 1, n), expected == 0)
+        desc = descriptor_of(n, n)
+        allocate (weights, d, p, source=blocks_of(whole, desc))
+        call expect_ok(tropic_mpi_closure(grid, TROPIC_MIN_PLUS, d, desc, p, weights))
+        call expect(all(d == blocks_of(expected, desc)), "a distributed closure")
+        call expect(all(p == blocks_of(before, desc)), "its predecessors")
+        whole(7, 7) = -1
+        d = blocks_of(whole, desc)
+        call expect(tropic_mpi_closure(grid, TROPIC_MIN_PLUS, d, desc, cycle_vertex=on_cycle) == &
+                    TROPIC_IMPROVING_CYCLE, "a negative cycle")
+        call expect(on_cycle == 7, "its vertex")
+
+        sources = from(n - info%rank:9:-2)
+        allocate (rows(size(sources), n))
+        call expect_ok(tropic_mpi_sparse_closure(grid, TROPIC_MIN_PLUS, from, cshift(from, 1), &
+                                                 0 * from + 2, rows, sources, &
+                                                 whole(:size(sources), :)))
+        call expect(all(rows == expected(sources, :)), "rows of a sparse closure")
+        call expect(all(whole(:size(sources), :) == before(sources, :)), "their predecessors")
+        if (info%rank == 0) sources = [sources, 1]
+        call expect_refusal(tropic_mpi_sparse_closure(grid, TROPIC_MIN_PLUS, from, from, from, &
+                                                      rows, sources), "sources has size 4")
+    end subroutine
+
+end program
