@@ -93,7 +93,7 @@ void tropic_broadcast_start(tropic_mpi_job *job, tropic_broadcast *broadcast, tr
     tropic_matrix *panel = &broadcast->panel;
     *panel = tropic_view(panel->data, panel->type, panel->memory, rows, cols);
 
-    const bool staged = tropic_mpi_on_device(job) && !job->grid->device_buffers;
+    const bool staged = tropic_mpi_on_device(job) && !job->grid->info.device_buffers;
     void *wire = staged ? broadcast->staging : panel->data;
     const int node = (broadcast->line.me - root + broadcast->line.count) % broadcast->line.count;
     broadcast->in =
@@ -120,7 +120,7 @@ void tropic_broadcast_supply(tropic_mpi_job *job, tropic_broadcast *broadcast,
     fill_panel(job, broadcast, from_host ? &staging : source);
     if (!broadcast->out[0].bytes) {
         broadcast->gate = NULL;
-    } else if (job->grid->device_buffers) {
+    } else if (job->grid->info.device_buffers) {
         broadcast->gate = broadcast->copied;
     } else if (!from_host) {
         tropic_mpi_copy(job, job->copies, &broadcast->panel, &staging);

@@ -14,6 +14,7 @@ typedef struct machine {
     double copy_rate;    /* bytes a second, in host memory */
     double memory_rate;  /* bytes a second that a product can stream from the context's memory */
     double upload_rate;  /* bytes a second, from the caller's host memory to a device */
+    double staging_rate; /* the same from pinned memory */
     double step_seconds; /* the fixed cost of one local product */
 } machine;
 
@@ -22,7 +23,14 @@ static machine machine_of(const tropic_problem *problem)
     const tropic_mpi_gemm_options *given = &problem->options;
     const double words = (double)tropic_type_size(problem->type) / 4;
     const double threads = problem->threads;
-    machine model = {4e10 * threads / words, 1e10, 5e-6, 8e9, 1.5e10 * sqrt(threads), 1e10, 2e-6};
+    machine model = {.update_rate = 4e10 * threads / words,
+                     .bandwidth = 1e10,
+                     .latency = 5e-6,
+                     .copy_rate = 8e9,
+                     .memory_rate = 1.5e10 * sqrt(threads),
+                     .upload_rate = 1e10,
+                     .staging_rate = 5e10,
+                     .step_seconds = 2e-6};
     if (problem->on_device) {
         model.update_rate = 1.6e13 / (words > 1 ? 3 : words);
         model.memory_rate = 3e12;
@@ -72,12 +80,17 @@ static double count_steps(const tropic_problem *problem, const tropic_schedule *
     return (double)tropic_max(steps, 1);
 }
 
-static double tree_levels(int ranks)
+/* The root sends a panel to each child, and every further level lags by one message. */
+static double broadcast_seconds(const pricing *price, int ranks, double bytes)
 {
+    const machine *model = &price->model;
     int levels = 0;
-    for (; ranks > 1; ranks /= 2)
+    for (int below = ranks; below > 1; below /= 2)
         levels++;
-    return levels;
+    const double lag = fmax(levels - 1, 0) * fmin(bytes, price->problem->message_bytes);
+    const double staging = price->problem->on_device ? 2 * bytes / model->staging_rate : 0;
+    return fmin(ranks - 1, 2) * (bytes + lag) / model->bandwidth + levels * model->latency +
+           staging;
 }
 
 static void price_exchange(pricing *price, int f, int64_t pass, double panel_bytes, double bytes)
@@ -121,8 +134,7 @@ static void price_factor(pricing *price, int f)
     price->cost.host_bytes += slots * panel_bytes;
     /* A device also needs room to pack a panel for its kernels. */
     price->cost.device_bytes += problem->on_device ? (slots + 1) * panel_bytes : 0;
-    price->transfer += fmin(ranks - 1, 2) * bytes / price->model.bandwidth +
-                       price->steps * tree_levels(ranks) * price->model.latency;
+    price->transfer += price->steps * broadcast_seconds(price, ranks, bytes / price->steps);
     price->cost.bytes_sent += price->passes * bytes * (ranks - 1) / ranks;
     /* On shared memory and on sockets, receiving takes the processor away from the product. */
     if (!problem->on_device)

@@ -24,26 +24,27 @@ static tropic_status place_by_default(const tropic_mpi_grid *grid, const char *n
     return TROPIC_OK;
 }
 
-static tropic_status schedule_on(const request *asked, int rows, tropic_schedule *schedule)
+static tropic_status pose(const request *asked, int rows, tropic_problem *problem)
 {
     const tropic_mpi_grid grid = {.info = {.rows = rows, .cols = asked->ranks / rows},
                                   .row_step = asked->ranks / rows,
                                   .col_step = 1,
                                   .message_bytes = TROPIC_MPI_DEFAULT_MESSAGE_BYTES};
-    tropic_problem problem = {.ranks = asked->ranks,
-                              .threads = tropic_context_threads(NULL),
-                              .type = asked->type,
-                              .witness = asked->options.witness != NULL,
-                              .on_device = asked->memory == TROPIC_DEVICE,
-                              .device_bytes = INT64_MAX,
-                              .slab = tropic_exchange_slab(&grid, asked->type),
-                              .options = asked->options};
+    *problem = (tropic_problem){.ranks = asked->ranks,
+                                .threads = tropic_context_threads(NULL),
+                                .message_bytes = grid.message_bytes,
+                                .type = asked->type,
+                                .witness = asked->options.witness != NULL,
+                                .on_device = asked->memory == TROPIC_DEVICE,
+                                .device_bytes = INT64_MAX,
+                                .slab = tropic_exchange_slab(&grid, asked->type),
+                                .options = asked->options};
     tropic_placement b;
-    TROPIC_TRY(place_by_default(&grid, "a", asked->m, asked->k, asked->type, &problem.factors[0]));
+    TROPIC_TRY(place_by_default(&grid, "a", asked->m, asked->k, asked->type, &problem->factors[0]));
     TROPIC_TRY(place_by_default(&grid, "b", asked->k, asked->n, asked->type, &b));
-    TROPIC_TRY(place_by_default(&grid, "c", asked->m, asked->n, asked->type, &problem.c));
-    problem.factors[1] = tropic_placement_transposed(&b);
-    return tropic_choose_schedule(&problem, schedule);
+    TROPIC_TRY(place_by_default(&grid, "c", asked->m, asked->n, asked->type, &problem->c));
+    problem->factors[1] = tropic_placement_transposed(&b);
+    return TROPIC_OK;
 }
 
 static tropic_status check_request(request *asked, const tropic_mpi_gemm_options *options)
@@ -66,16 +67,19 @@ static tropic_status estimate(request *asked, const tropic_mpi_gemm_options *opt
 {
     TROPIC_TRY(check_request(asked, options));
     tropic_mpi_report best = {.predicted_seconds = INFINITY};
+    tropic_problem problem = {0};
     tropic_status status = TROPIC_OK;
     for (int rows = 1; rows <= asked->ranks; rows++) {
         if (asked->ranks % rows != 0)
             continue;
         tropic_schedule schedule;
-        status = schedule_on(asked, rows, &schedule);
+        TROPIC_TRY(pose(asked, rows, &problem));
+        status = tropic_choose_schedule(&problem, &schedule);
         if (status == TROPIC_OK && tropic_cost_seconds(&schedule.cost) < best.predicted_seconds)
             best = tropic_describe_schedule(&schedule);
     }
-    return best.size ? tropic_write_report(&best, report) : status;
+    return best.size ? tropic_write_report(&best, report)
+                     : tropic_explain_no_schedule(&problem, status);
 }
 
 tropic_status tropic_mpi_estimate(int ranks, tropic_memory memory, tropic_type type, int64_t m,

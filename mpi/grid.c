@@ -105,7 +105,7 @@ static tropic_status read_settings(tropic_mpi_grid *grid)
     TROPIC_TRY(
         read_setting("TROPIC_MPI_MESSAGE_BYTES", 1, LARGEST_MESSAGE_BYTES, &grid->message_bytes));
     TROPIC_TRY(read_setting("TROPIC_MPI_DEVICE_BUFFERS", 0, 1, &wanted));
-    grid->device_buffers = wanted && mpi_reports_cuda();
+    grid->info.device_buffers = wanted && mpi_reports_cuda();
     return TROPIC_OK;
 }
 

@@ -17,8 +17,7 @@ struct tropic_mpi_grid {
     int row_step, col_step; /* place (p, q) is rank p * row_step + q * col_step */
     int message_bytes;      /* longer transfers are cut into messages of this size */
     int64_t plans_made;
-    bool device_buffers; /* MPI takes device pointers */
-    bool broken;         /* MPI has failed for good, so nothing more may wait for it */
+    bool broken; /* MPI has failed for good, so nothing more may wait for it */
 };
 
 /* Collective. Fills the part of grid->info that concerns the node. */

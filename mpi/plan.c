@@ -147,7 +147,8 @@ static tropic_status schedule_within(tropic_summa *summa, int64_t device_bytes, 
     if (tropic_choose_schedule(&summa->problem, &summa->schedule) == TROPIC_OK)
         return TROPIC_OK;
     summa->problem.device_bytes = usable;
-    return tropic_choose_schedule(&summa->problem, &summa->schedule);
+    const tropic_status status = tropic_choose_schedule(&summa->problem, &summa->schedule);
+    return status == TROPIC_OK ? status : tropic_explain_no_schedule(&summa->problem, status);
 }
 
 /* Collective, for a request that all ranks have agreed on. */
@@ -163,6 +164,7 @@ static tropic_status prepare(tropic_mpi_job *job, const request *asked, tropic_s
         .by_columns = {facts[BY_COLUMNS], facts[BY_COLUMNS + 1]},
         .problem = {.ranks = job->grid->info.ranks,
                     .threads = (int)-facts[MINUS_THREADS],
+                    .message_bytes = job->grid->message_bytes,
                     .type = c->local.type,
                     .factors = {operands->factors[0].placement, operands->factors[1].placement},
                     .c = c->placement,

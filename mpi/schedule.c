@@ -277,23 +277,27 @@ static double memory_limit_of(const tropic_problem *problem)
 
 tropic_status tropic_choose_schedule(const tropic_problem *problem, tropic_schedule *schedule)
 {
-    const tropic_mpi_gemm_options *options = &problem->options;
     search hunt = {.problem = problem, .memory_limit = memory_limit_of(problem)};
     try_all_shapes(&hunt);
-    if (!hunt.has_shape)
-        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+    if (!hunt.has_best)
+        return hunt.has_shape ? TROPIC_OUT_OF_MEMORY : TROPIC_INVALID_ARGUMENT;
+    *schedule = hunt.best;
+    return TROPIC_OK;
+}
+
+tropic_status tropic_explain_no_schedule(const tropic_problem *problem, tropic_status status)
+{
+    const tropic_mpi_gemm_options *options = &problem->options;
+    const double limit = memory_limit_of(problem);
+    if (status == TROPIC_INVALID_ARGUMENT)
+        return TROPIC_FAIL(status,
                            "no schedule on %d ranks has method %d, depth %d, grid_rows %d and "
                            "grid_cols %d (0 means any)",
                            problem->ranks, (int)options->method, options->depth, options->grid_rows,
                            options->grid_cols);
-    if (!hunt.has_best && (double)problem->device_bytes < hunt.memory_limit && problem->on_device)
-        return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY,
-                           "no schedule fits in the %" PRId64
-                           " bytes of device memory that are left",
-                           problem->device_bytes);
-    if (!hunt.has_best)
-        return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "no schedule fits a memory_limit of %.0f bytes",
-                           hunt.memory_limit);
-    *schedule = hunt.best;
-    return TROPIC_OK;
+    if (problem->on_device && (double)problem->device_bytes < limit)
+        return TROPIC_FAIL(
+            status, "no schedule fits in the %" PRId64 " bytes of device memory that are left",
+            problem->device_bytes);
+    return TROPIC_FAIL(status, "no schedule fits a memory_limit of %.0f bytes", limit);
 }

@@ -16,7 +16,7 @@
 enum { TROPIC_FACTORS = 2 };
 
 typedef struct tropic_problem {
-    int ranks, threads;
+    int ranks, threads, message_bytes;
     tropic_type type;
     tropic_placement factors[TROPIC_FACTORS], c;
     bool witness;
@@ -49,8 +49,10 @@ typedef struct tropic_schedule {
 /* Refuses options that make no sense on `ranks` ranks. */
 tropic_status tropic_check_schedule_options(const tropic_mpi_gemm_options *options, int ranks);
 
-/* The fastest schedule that the options allow and that fits in memory. */
+/* The fastest schedule that the options allow and that fits in memory. Callers may try again,
+ * so a failure has no message until the second function gives it one. */
 tropic_status tropic_choose_schedule(const tropic_problem *problem, tropic_schedule *schedule);
+tropic_status tropic_explain_no_schedule(const tropic_problem *problem, tropic_status status);
 
 void tropic_price_schedule(const tropic_problem *problem, tropic_schedule *schedule);
 

@@ -62,6 +62,8 @@ typedef struct tropic_mpi_grid_info {
     int threads;
     /* CPUs of this node that the launcher may use, but that those threads would leave idle. */
     int idle_cpus;
+    /* Non-zero if panels in device memory go straight to MPI, and not through the host. */
+    int device_buffers;
 } tropic_mpi_grid_info;
 
 /* Not collective. The result lasts as long as the grid; it is NULL for a NULL grid. */

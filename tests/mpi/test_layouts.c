@@ -1,6 +1,7 @@
 /* Grids, index maps and descriptors. */
 #include "harness.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 static void ranks_fill_a_grid_in_either_order(void **state)
@@ -25,6 +26,32 @@ static void ranks_fill_a_grid_in_either_order(void **state)
     MPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
     assert_true(handler == MPI_ERRORS_ARE_FATAL);
     MPI_Errhandler_free(&handler);
+}
+
+static void ranks_share_out_the_cpus_in_their_masks(void **state)
+{
+    (void)state;
+    cpu_set_t usual, narrow;
+    sched_getaffinity(0, sizeof usual, &usual);
+    cpu_set_t shared = usual;
+    MPI_Allreduce(MPI_IN_PLACE, &shared, sizeof shared, MPI_BYTE, MPI_BAND, MPI_COMM_WORLD);
+    if (getenv("OMP_NUM_THREADS") || getenv("OMP_PROC_BIND") || CPU_COUNT(&shared) == 0)
+        skip();
+    CPU_ZERO(&narrow);
+    for (int cpu = 0; CPU_COUNT(&narrow) == 0; cpu++)
+        if (CPU_ISSET(cpu, &shared))
+            CPU_SET(cpu, &narrow);
+    const cpu_set_t *const masks[] = {&shared, &narrow};
+    for (int i = 0; i < COUNT_OF(masks); i++) {
+        sched_setaffinity(0, sizeof usual, masks[i]);
+        tropic_mpi_grid *grid = default_grid();
+        const tropic_mpi_grid_info *info = tropic_mpi_grid_describe(grid);
+        const int share = CPU_COUNT(masks[i]) / info->node_ranks;
+        assert_int_equal(info->threads, share ? share : 1);
+        assert_true(info->idle_cpus >= CPU_COUNT(&shared) - info->node_ranks * info->threads);
+        tropic_mpi_grid_destroy(grid);
+    }
+    sched_setaffinity(0, sizeof usual, &usual);
 }
 
 static void bad_grids_are_refused_on_all_ranks(void **state)
@@ -157,6 +184,7 @@ int run_layout_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_fill_a_grid_in_either_order),
+        cmocka_unit_test(ranks_share_out_the_cpus_in_their_masks),
         cmocka_unit_test(bad_grids_are_refused_on_all_ranks),
         cmocka_unit_test(index_maps_agree_with_dealing_blocks_out),
         cmocka_unit_test(default_layouts_are_balanced),

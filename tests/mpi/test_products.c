@@ -3,6 +3,9 @@
 #include "harness.h"
 #include "mpi/grid.h"
 
+#include <fenv.h>
+#include <math.h>
+
 static bool coin(test_random *random)
 {
     return random_between(random, 0, 1);
@@ -89,7 +92,7 @@ static void check_random_products(MPI_Comm comm, uint64_t seed, int grids, bool 
     test_random random = {seed};
     for (int i = 0; i < grids; i++) {
         tropic_mpi_grid *grid = random_grid(&random, comm);
-        grid->device_buffers |= device_buffers;
+        grid->info.device_buffers |= device_buffers;
         for (int j = 0; j < CASES_PER_GRID; j++)
             check_random_product(grid, &random,
                                  ref_algebra_at((i * CASES_PER_GRID + j) % REF_ALGEBRA_COUNT));
@@ -115,7 +118,10 @@ static void two_sub_communicators_work_at_once(void **state)
 static void device_buffers_can_go_straight_to_mpi(void **state)
 {
     (void)state;
-    if (!world.is_fake)
+    tropic_mpi_grid *grid = default_grid();
+    const bool is_real = fixture.is_cuda && tropic_mpi_grid_describe(grid)->device_buffers;
+    tropic_mpi_grid_destroy(grid);
+    if (!world.is_fake && !is_real)
         skip();
     fake_device.transparent = true;
     check_random_products(MPI_COMM_WORLD, 200, 3, true);
@@ -166,6 +172,68 @@ static void ranks_that_own_nothing_may_pass_no_memory(void **state)
     tropic_mpi_grid_destroy(grid);
 }
 
+/* A long product holds up the queue, and behind it A changes from 9 to 1. */
+static void a_product_follows_the_work_already_queued(void **state)
+{
+    (void)state;
+    if (fixture.memory != TROPIC_DEVICE)
+        skip();
+    tropic_mpi_grid *grid = default_grid();
+    tropic_mpi_grid *alone = random_grid(&(test_random){0}, MPI_COMM_SELF);
+    product_case product, delay;
+    const int64_t side = world.is_fake ? 8 : 1024;
+    product_create_plain(&product, grid, 8, 8, 1, 1);
+    product_create_plain(&delay, alone, side, side, side, side);
+    ref_fill(&product.a.whole.view, (ref_value){.real = 9});
+    ref_fill(&delay.a.whole.view, (ref_value){.real = 1});
+    spread_refresh(&product.a);
+    spread_refresh(&delay.a);
+    tropic_mpi_plan *plan = NULL;
+    assert_ok(product_plan(&product, fixture.context, &plan));
+
+    for (int i = 0; i < 100; i++)
+        assert_ok(tropic_gemm(fixture.context, TROPIC_MAX_PLUS, &delay.a.matrix.local,
+                              &delay.b.matrix.local, TROPIC_OVERWRITE, &delay.c.matrix.local,
+                              NULL));
+    tropic_matrix ones = product.a.matrix.local;
+    ones.data = delay.a.matrix.local.data;
+    assert_ok(tropic_copy(fixture.context, &ones, &product.a.matrix.local));
+    assert_ok(product_run_plan(&product, plan));
+
+    ref_fill(&product.a.whole.view, (ref_value){.real = 1});
+    product_check(&product);
+    tropic_mpi_plan_destroy(plan);
+    product_free(&product);
+    product_free(&delay);
+    tropic_mpi_grid_destroy(alone);
+    tropic_mpi_grid_destroy(grid);
+}
+
+static void the_callers_floating_point_mode_does_not_leak_in(void **state)
+{
+    (void)state;
+    tropic_mpi_grid *grid = default_grid();
+    product_case product;
+    product_create_plain(&product, grid, 20, 20, 20, 3);
+    ref_set(&product.a.whole.view, 0, 1, 1, (ref_value){.real = INFINITY});
+    ref_set(&product.b.whole.view, 0, 1, 1, (ref_value){.real = -INFINITY});
+    spread_refresh(&product.a);
+    spread_refresh(&product.b);
+    product.options.depth = world.ranks;
+    fenv_t usual;
+    fegetenv(&usual);
+    fesetround(FE_UPWARD);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    const tropic_status status = product_run(&product, fixture.context);
+    const int rounding = fegetround();
+    fesetenv(&usual);
+    assert_ok(status);
+    assert_int_equal(rounding, FE_UPWARD);
+    product_check(&product);
+    product_free(&product);
+    tropic_mpi_grid_destroy(grid);
+}
+
 /* Some ranks compute on the fixture's back end, and the rest on the CPU with no context. */
 static void ranks_may_use_different_back_ends(void **state)
 {
@@ -181,11 +249,11 @@ static void ranks_may_use_different_back_ends(void **state)
 static void a_large_product_matches_one_process(void **state)
 {
     (void)state;
-    if (fixture.reduced || world.ranks > 4)
+    if ((fixture.reduced && !fixture.is_cuda) || world.ranks > 4)
         skip();
     const int64_t m = 2400, n = 2500, k = 1300;
     tropic_mpi_grid *grid = default_grid();
-    grid->message_bytes = 16 << 10;
+    grid->message_bytes = 256 << 10;
     product_case product;
     product_create_plain(&product, grid, m, n, k, 640);
     product.options.method = TROPIC_MPI_KEEP_C;
@@ -209,6 +277,8 @@ int run_product_tests(void)
         cmocka_unit_test(device_buffers_can_go_straight_to_mpi),
         cmocka_unit_test(every_term_reaches_the_result_by_every_method),
         cmocka_unit_test(ranks_that_own_nothing_may_pass_no_memory),
+        cmocka_unit_test(a_product_follows_the_work_already_queued),
+        cmocka_unit_test(the_callers_floating_point_mode_does_not_leak_in),
         cmocka_unit_test(ranks_may_use_different_back_ends),
         cmocka_unit_test(a_large_product_matches_one_process),
     };
