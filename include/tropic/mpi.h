@@ -260,4 +260,6 @@ tropic_status tropic_mpi_estimate(int ranks, tropic_memory memory, tropic_type t
 }
 #endif
 
+#include <tropic/mpi_closure.h>
+
 #endif

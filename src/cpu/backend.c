@@ -1,4 +1,5 @@
 /* The CPU's table. Its queue is always empty, so events and waits have nothing to do. */
+#include "closure/kernels.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "cpu/entries.h"
@@ -106,4 +107,5 @@ const tropic_backend tropic_cpu_backend = {
     .record_event = pass_event,
     .queue_after = pass_event,
     .test_event = test_event,
+    .closure = &tropic_cpu_closure_kernels,
 };

@@ -78,13 +78,6 @@ TROPIC_INLINE void fill(element *to, element value, int64_t count)
         to[i] = value;
 }
 
-static const bool OR_AND = ELEMENT_IS_LOGICAL;
-
-TROPIC_INLINE element zero_of(tropic_semiring semiring)
-{
-    return OR_AND ? 0 : scalar_zero(semiring);
-}
-
 TROPIC_INLINE int64_t close_tile_in(tropic_semiring semiring, const tropic_matrix *tile)
 {
     const int64_t n = tile->rows;
@@ -101,7 +94,7 @@ TROPIC_INLINE int64_t close_tile_in(tropic_semiring semiring, const tropic_matri
             return k;
         for (int64_t i = 0; i < n; i++) {
             element *row = element_at(tile, i, 0);
-            if (i != k && row[k] != zero_of(semiring))
+            if (i != k && row[k] != scalar_zero(semiring))
                 relax(semiring, row, pivot_row, row[k], n);
         }
     }
@@ -141,7 +134,7 @@ static tropic_weight widened(element x)
 
 static void scan(tropic_semiring semiring, const tropic_matrix *view, tropic_entry_range *range)
 {
-    const element zero = zero_of(semiring);
+    const element zero = scalar_zero(semiring);
     lane_ranges ranges = {.count = 0};
     fill(ranges.low, ELEMENT_HIGHEST, TROPIC_LANES);
     fill(ranges.high, ELEMENT_LOWEST, TROPIC_LANES);
@@ -178,7 +171,7 @@ TROPIC_INLINE void sweep_in(tropic_semiring semiring, const tropic_sweep *sweep,
     const element *weights = steps.weights;
     element *values = group->values;
     if (afresh)
-        fill(values, zero_of(semiring), group->slots * TROPIC_LANES);
+        fill(values, scalar_zero(semiring), group->slots * TROPIC_LANES);
     seed(semiring, group);
     for (int64_t s = 0; s < steps.count; s++) {
         element *target = values + (int64_t)sweep->target[s] * TROPIC_LANES;
@@ -203,9 +196,9 @@ static void sweep(tropic_semiring semiring, const tropic_sweep *steps, const tro
 TROPIC_INLINE void multiply_sparse_in(tropic_semiring semiring, const element *a,
                                       const tropic_matrix *b, element *c)
 {
-    fill(c, zero_of(semiring), b->cols);
+    fill(c, scalar_zero(semiring), b->cols);
     for (int64_t k = 0; k < b->rows; k++)
-        if (a[k] != zero_of(semiring))
+        if (a[k] != scalar_zero(semiring))
             relax(semiring, c, element_at(b, k, 0), a[k], b->cols);
 }
 
@@ -247,7 +240,7 @@ TROPIC_INLINE void inspect_in(tropic_semiring semiring, const tropic_lists *in_e
 {
     const bool saturates =
         ELEMENT_IS_INTEGER && (semiring_adds(semiring) || semiring_multiplies(semiring));
-    const element zero = zero_of(semiring), *weights = in_edges->weights;
+    const element zero = scalar_zero(semiring), *weights = in_edges->weights;
     const element far_end = semiring_minimises(semiring) ? ELEMENT_LOWEST : ELEMENT_HIGHEST;
     int32_t sources[TROPIC_LANES], found[TROPIC_LANES] = {0};
     for (int lane = 0; lane < TROPIC_LANES; lane++)
