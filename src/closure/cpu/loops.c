@@ -2,7 +2,7 @@
  * into vector instructions. */
 #include "closure/cpu/loops.h"
 
-#include "cpu/scalar.h"
+#include "cpu/vector.h"
 
 /* An edge's weight, which is not the zero. An integer is clamped to low..high before the weight is
  * added, which saturates the sum without a wider type. */

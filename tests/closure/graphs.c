@@ -1,0 +1,203 @@
+#include "graphs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+test_graph graph_of(ref_algebra algebra, int64_t vertices, int64_t count, const test_edge *edges)
+{
+    test_graph graph = {algebra, {0}, test_matrix_create(algebra.type, 1, count, 1, LAYOUT_ROWS)};
+    int32_t *from = checked(calloc((size_t)count + 1, sizeof *from));
+    int32_t *to = checked(calloc((size_t)count + 1, sizeof *to));
+    for (int64_t e = 0; e < count; e++) {
+        from[e] = edges[e].from;
+        to[e] = edges[e].to;
+        ref_set(&graph.weights.view, 0, 0, e, ref_number(algebra.type, edges[e].weight));
+    }
+    graph.edges = (tropic_edges){vertices, count, from, to, graph.weights.view.data, algebra.type};
+    return graph;
+}
+
+void graph_free(test_graph *graph)
+{
+    free((void *)graph->edges.from);
+    free((void *)graph->edges.to);
+    test_matrix_free(&graph->weights);
+}
+
+/* Turns a min-plus weight into one that plays the same part in the semiring. */
+static double weight_in(ref_algebra algebra, int64_t cost)
+{
+    switch (algebra.semiring) {
+    case TROPIC_MIN_PLUS:
+    case TROPIC_MIN_MAX:
+        return (double)cost;
+    case TROPIC_MAX_PLUS:
+    case TROPIC_MAX_MIN:
+        return (double)-cost;
+    case TROPIC_MIN_TIMES:
+        return ref_is_float(algebra.type) ? ldexp(1, (int)cost) : 1 + (cost > 2);
+    case TROPIC_MAX_TIMES:
+        return ref_is_float(algebra.type) ? ldexp(1, (int)-cost) : 1;
+    default:
+        return 1;
+    }
+}
+
+test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kind, int64_t vertices,
+                        int64_t count)
+{
+    enum { PIECE = 7 };
+    test_edge *edges = checked(calloc((size_t)count + 1, sizeof *edges));
+    int64_t *potential = checked(calloc((size_t)vertices, sizeof *potential));
+    for (int64_t v = 0; v < vertices && kind >= GRAPH_IMPROVING; v++)
+        potential[v] = random_between(random, 0, 6);
+    for (int64_t e = 0; e < count; e++) {
+        const int64_t from = random_between(random, 0, vertices - 1);
+        int64_t to = random_between(random, 0, vertices - 1);
+        if (kind == GRAPH_COMPONENTS && (to < from || random_fraction(random) < 0.95))
+            to = (from / PIECE * PIECE + to % PIECE) % vertices;
+        const int64_t cost = kind == GRAPH_PLAIN ? random_between(random, 1, 4)
+                                                 : random_between(random, 0, 3) / 2 * 3;
+        edges[e] = (test_edge){(int32_t)from, (int32_t)to,
+                               weight_in(algebra, cost + potential[from] - potential[to])};
+    }
+    test_graph graph = graph_of(algebra, vertices, count, edges);
+    for (int64_t e = 0; e < count; e++) {
+        if (random_fraction(random) < 0.03)
+            ref_set(&graph.weights.view, 0, 0, e, ref_zero(algebra));
+        else if (algebra.semiring == TROPIC_OR_AND)
+            ref_set(&graph.weights.view, 0, 0, e,
+                    (ref_value){.integer = (int64_t)(random_bits(random) | random_bits(random))});
+    }
+    free(edges);
+    free(potential);
+    return graph;
+}
+
+static ref_value weight_of(const test_graph *graph, int64_t edge)
+{
+    return ref_get(&graph->weights.view, 0, 0, edge);
+}
+
+test_matrix graph_matrix(const test_graph *graph, test_layout layout)
+{
+    const tropic_edges *edges = &graph->edges;
+    test_matrix matrix = test_matrix_create(edges->type, edges->vertices, edges->vertices, 1, layout);
+    ref_fill(&matrix.view, ref_zero(graph->algebra));
+    for (int64_t e = 0; e < edges->count; e++) {
+        const ref_value old = ref_get(&matrix.view, 0, edges->from[e], edges->to[e]);
+        ref_set(&matrix.view, 0, edges->from[e], edges->to[e],
+                ref_plus(graph->algebra, old, weight_of(graph, e)));
+    }
+    return matrix;
+}
+
+/* Returns whether the row still improves after n rounds. */
+static bool bellman_ford(const test_graph *graph, ref_algebra wide, const ref_value *weights,
+                         int64_t source, ref_value *row)
+{
+    const tropic_edges *edges = &graph->edges;
+    for (int64_t v = 0; v < edges->vertices; v++)
+        row[v] = v == source ? ref_one(wide) : ref_zero(wide);
+    bool changed = true;
+    for (int64_t round = 0; round < edges->vertices && changed; round++) {
+        changed = false;
+        for (int64_t e = 0; e < edges->count; e++) {
+            ref_value *distance = &row[edges->to[e]];
+            const ref_value sum =
+                ref_plus(wide, *distance, ref_times(wide, row[edges->from[e]], weights[e]));
+            changed |= !ref_equal(wide.type, sum, *distance);
+            *distance = sum;
+        }
+    }
+    return changed;
+}
+
+static bool fits(ref_algebra algebra, ref_algebra wide, ref_value distance)
+{
+    if (ref_is_float(algebra.type) || algebra.semiring > TROPIC_MIN_TIMES ||
+        ref_is_zero(wide, distance))
+        return true;
+    return distance.real > ref_as_double(algebra.type, ref_lowest(algebra.type)) &&
+           distance.real < ref_as_double(algebra.type, ref_highest(algebra.type));
+}
+
+graph_answer graph_solve(const test_graph *graph)
+{
+    const ref_algebra algebra = graph->algebra;
+    const bool widens = algebra.semiring != TROPIC_OR_AND;
+    const ref_algebra wide = {algebra.semiring, widens ? TROPIC_F64 : algebra.type};
+    const int64_t n = graph->edges.vertices;
+    graph_answer answer = {.distances = test_matrix_create(algebra.type, n, n, 1, LAYOUT_ROWS)};
+    ref_value *weights = checked(calloc((size_t)graph->edges.count + 1, sizeof *weights));
+    ref_value *row = checked(calloc((size_t)n + 1, sizeof *row));
+    for (int64_t e = 0; e < graph->edges.count; e++) {
+        weights[e] = weight_of(graph, e);
+        if (widens)
+            weights[e] = ref_is_zero(algebra, weights[e])
+                             ? ref_zero(wide)
+                             : (ref_value){.real = ref_as_double(algebra.type, weights[e])};
+    }
+    for (int64_t source = 0; source < n; source++) {
+        answer.has_cycle |= bellman_ford(graph, wide, weights, source, row);
+        for (int64_t v = 0; v < n; v++) {
+            answer.overflows |= !fits(algebra, wide, row[v]);
+            ref_set(&answer.distances.view, 0, source, v,
+                    widens ? ref_number(algebra.type, row[v].real) : row[v]);
+        }
+    }
+    free(weights);
+    free(row);
+    return answer;
+}
+
+/* Returns the fault of one pair's path, or NULL. */
+static const char *walk(ref_algebra algebra, const tropic_matrix *weights,
+                        const tropic_matrix *predecessors, int64_t row, int64_t source,
+                        int64_t target, ref_value distance, double tolerance)
+{
+    const int64_t n = weights->rows;
+    if (target == source || ref_is_zero(algebra, distance))
+        return ref_get(predecessors, 0, row, target).integer == -1 ? NULL : "should be -1";
+    ref_value total = ref_one(algebra);
+    for (int64_t vertex = target, steps = 1; vertex != source; steps++) {
+        const int64_t before = ref_get(predecessors, 0, row, vertex).integer;
+        if (before < 0 || before >= n || steps >= n)
+            return "misses the source";
+        const ref_value weight = ref_get(weights, 0, before, vertex);
+        if (ref_is_zero(algebra, weight))
+            return "takes no real edge";
+        total = ref_times(algebra, weight, total);
+        vertex = before;
+    }
+    const double error =
+        fabs(ref_as_double(algebra.type, total) - ref_as_double(algebra.type, distance));
+    return ref_equal(algebra.type, total, distance) || error < tolerance ? NULL : "is no best path";
+}
+
+bool graph_routes_hold(const test_graph *graph, const int32_t *sources,
+                       const tropic_matrix *distances, const tropic_matrix *predecessors,
+                       double tolerance)
+{
+    test_matrix weights = graph_matrix(graph, LAYOUT_ROWS);
+    const char *fault = NULL;
+    for (int64_t row = 0; row < distances->rows && !fault; row++)
+        for (int64_t target = 0; target < distances->cols && !fault; target++) {
+            const int64_t source = sources ? sources[row] : row;
+            fault = walk(graph->algebra, &weights.view, predecessors, row, source, target,
+                         ref_get(distances, 0, row, target), tolerance);
+            if (fault)
+                fprintf(stderr, "the route from %lld to %lld %s\n", (long long)source,
+                        (long long)target, fault);
+        }
+    test_matrix_free(&weights);
+    return !fault;
+}
