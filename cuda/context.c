@@ -1,4 +1,5 @@
 /* The CUDA kind of context: its life, its queue and events, and its back-end table. */
+#include "closure/entries.h"
 #include "core/call.h"
 #include "core/check.h"
 #include "core/memory.h"
@@ -194,6 +195,7 @@ const tropic_backend tropic_cuda_backend = {
     .record_event = record_event,
     .queue_after = queue_after,
     .test_event = test_event,
+    .closure = &tropic_cuda_closure_kernels,
 };
 
 static tropic_status open_context(tropic_context *context, size_t memory_limit)

@@ -231,8 +231,9 @@ static tropic_status close_through_core(request *self, tropic_solver *solver,
     self->options.first_pivot = 0;
     tropic_status status = number_rows(self, distances->rows, distances->cols, &sources);
     if (status == TROPIC_OK)
-        status = tropic_allocate_core(&self->call, solver, tropic_mpi_local_rows(grid, &core.layout),
-                                      tropic_mpi_local_cols(grid, &core.layout), &core.local);
+        status =
+            tropic_allocate_core(&self->call, solver, tropic_mpi_local_rows(grid, &core.layout),
+                                 tropic_mpi_local_cols(grid, &core.layout), &core.local);
     status = tropic_mpi_agree_on(grid, status, NULL);
     if (status == TROPIC_OK)
         status = close_core(self, solver, &core);

@@ -137,7 +137,8 @@ static tropic_matrix receive_panel(tropic_exchange *exchange, tropic_context *qu
     return panel;
 }
 
-static void multiply(tropic_exchange *exchange, tropic_context *queue, const tropic_product *product)
+static void multiply(tropic_exchange *exchange, tropic_context *queue,
+                     const tropic_product *product)
 {
     tropic_grid_exchange *self = (tropic_grid_exchange *)exchange;
     tropic_mpi_multiply(synced_job(self), queue, product);
@@ -159,7 +160,8 @@ static tropic_status pool_array(tropic_mpi_grid *grid, const int64_t *counts, ch
     int64_t before_mine = 0;
     for (int rank = 0; rank < grid->info.rank; rank++)
         before_mine += counts[rank];
-    memmove(array + before_mine * item_bytes, array, (size_t)(counts[grid->info.rank] * item_bytes));
+    memmove(array + before_mine * item_bytes, array,
+            (size_t)(counts[grid->info.rank] * item_bytes));
     for (int rank = 0; rank < grid->info.ranks; array += counts[rank++] * item_bytes)
         TROPIC_TRY(tropic_mpi_tell_all(grid, rank, array, counts[rank] * item_bytes));
     return TROPIC_OK;

@@ -23,11 +23,10 @@ static tropic_status swap(const tropic_mpi_grid *grid, int to, const tropic_matr
         const int64_t sent = tropic_min(done, out_bytes), received = tropic_min(done, in_bytes);
         const int sends = (int)tropic_min(grid->message_bytes, out_bytes - sent);
         const int receives = (int)tropic_min(grid->message_bytes, in_bytes - received);
-        TROPIC_TRY(TROPIC_MPI_CALL(MPI_Sendrecv, (char *)out->data + sent, sends, MPI_BYTE,
-                                   sends ? to : MPI_PROC_NULL, RING_TAG,
-                                   (char *)in->data + received, receives, MPI_BYTE,
-                                   receives ? from : MPI_PROC_NULL, RING_TAG, grid->comm,
-                                   MPI_STATUS_IGNORE));
+        TROPIC_TRY(TROPIC_MPI_CALL(
+            MPI_Sendrecv, (char *)out->data + sent, sends, MPI_BYTE, sends ? to : MPI_PROC_NULL,
+            RING_TAG, (char *)in->data + received, receives, MPI_BYTE,
+            receives ? from : MPI_PROC_NULL, RING_TAG, grid->comm, MPI_STATUS_IGNORE));
     }
     return TROPIC_OK;
 }
@@ -86,7 +85,8 @@ static tropic_status trade_step(tropic_grid_exchange *self, tropic_context *cont
     const int ahead_rank = tropic_placement_rank(&self->placement, info->row, ahead);
     const int behind_rank = tropic_placement_rank(&self->placement, info->row, behind);
     const tropic_span theirs = rows_for(self->grid, parts->rows, ahead);
-    const tropic_matrix ours = tropic_view_block(*parts, theirs.first, 0, theirs.count, parts->cols);
+    const tropic_matrix ours =
+        tropic_view_block(*parts, theirs.first, 0, theirs.count, parts->cols);
     const tropic_matrix our_copy = shaped(&buffers[0], ours.rows, ours.cols);
     const tropic_matrix other = shaped(&buffers[1], whole->rows, tropic_axis_count(cols, behind));
     if (back) {
@@ -114,10 +114,10 @@ tropic_status tropic_grid_trade_rows(tropic_exchange *exchange, tropic_context *
     const int peers = self->grid->info.cols;
     tropic_matrix buffers[2] = {{0}};
     for (int i = 0; i < 2; i++)
-        TROPIC_UNLESS_FAILED(exchange,
-                             tropic_allocate_matrix(self->call, parts->type, TROPIC_HOST,
-                                                    tropic_ceil_div(parts->rows, peers),
-                                                    widest_share(&self->placement.cols), &buffers[i]));
+        TROPIC_UNLESS_FAILED(exchange, tropic_allocate_matrix(self->call, parts->type, TROPIC_HOST,
+                                                              tropic_ceil_div(parts->rows, peers),
+                                                              widest_share(&self->placement.cols),
+                                                              &buffers[i]));
     tropic_status status = tropic_agree(exchange, exchange->status);
     for (int step = 0; step < peers && status == TROPIC_OK; step++)
         status = trade_step(self, context, step, parts, whole, back, buffers);
@@ -156,7 +156,8 @@ static tropic_status answer(const ring_product *product, const tropic_matrix *qu
     if (tropic_view_is_empty(reply))
         return TROPIC_OK;
     if (product->share->memory == TROPIC_HOST)
-        return kernels->multiply_sparse(context, product->semiring, question, product->share, reply);
+        return kernels->multiply_sparse(context, product->semiring, question, product->share,
+                                        reply);
     const tropic_matrix a = shaped(&product->buffers[PLACED_QUESTION], reply->rows, question->cols);
     const tropic_matrix c = shaped(&product->buffers[PLACED_ANSWER], reply->rows, reply->cols);
     TROPIC_TRY(tropic_move(context, *question, a));
@@ -181,8 +182,10 @@ static tropic_status product_step(const ring_product *product, int step)
     const tropic_matrix their_count = tropic_view(&theirs, TROPIC_I64, TROPIC_HOST, 1, 1);
     TROPIC_TRY(swap(grid, ahead, &our_count, behind, &their_count));
 
-    const tropic_matrix asked = shaped(&buffers[OUR_QUESTION], ours, tropic_axis_count(rows, part.row));
-    const tropic_matrix told = shaped(&buffers[OUR_ANSWER], ours, tropic_axis_count(cols, part.col));
+    const tropic_matrix asked =
+        shaped(&buffers[OUR_QUESTION], ours, tropic_axis_count(rows, part.row));
+    const tropic_matrix told =
+        shaped(&buffers[OUR_ANSWER], ours, tropic_axis_count(cols, part.col));
     const tropic_matrix question = shaped(&buffers[THEIR_QUESTION], theirs, share->rows);
     const tropic_matrix reply = shaped(&buffers[THEIR_ANSWER], theirs, share->cols);
     TROPIC_UNLESS_FAILED(&self->exchange, repack(host, PACK, product->semiring, rows, part.row,

@@ -32,10 +32,10 @@ tropic_status tropic_report_cycle(const tropic_algebra *algebra, int64_t vertex,
                                   int64_t *cycle_vertex)
 {
     const bool minimises = algebra->sum == TROPIC_OP_MIN;
-    const char *cycle = algebra->product == TROPIC_OP_PLUS
-                            ? (minimises ? "a negative cycle" : "a positive cycle")
-                            : (minimises ? "a cycle whose product is below 1"
-                                         : "a cycle whose product is above 1");
+    const char *cycle =
+        algebra->product == TROPIC_OP_PLUS
+            ? (minimises ? "a negative cycle" : "a positive cycle")
+            : (minimises ? "a cycle whose product is below 1" : "a cycle whose product is above 1");
     if (cycle_vertex)
         *cycle_vertex = vertex;
     return TROPIC_FAIL(TROPIC_IMPROVING_CYCLE,

@@ -64,9 +64,9 @@ tropic_status tropic_close_dense(const tropic_dense *dense, const tropic_matrix 
     if (status == TROPIC_OK)
         status = close_share(dense, copy.data ? &copy : share, options, names);
     if (status == TROPIC_OK || status == TROPIC_STOPPED) {
-        const tropic_status ending = tropic_agree(
-            dense->exchange,
-            copy.data ? tropic_move(context, copy, *share) : context->backend->finish(context));
+        const tropic_status ending =
+            tropic_agree(dense->exchange, copy.data ? tropic_move(context, copy, *share)
+                                                    : context->backend->finish(context));
         status = ending == TROPIC_OK ? status : ending;
     }
     tropic_release_matrix(dense->call, &copy);

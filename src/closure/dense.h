@@ -66,7 +66,8 @@ typedef struct tropic_band {
     tropic_matrix values, witness;
 } tropic_band;
 
-/* A B, where A has `rows` global rows, and B is n x n. With `witnesses`, B's diagonal is left out. */
+/* A B, where A has `rows` global rows, and B is n x n. With `witnesses`, B's diagonal is left out.
+ */
 typedef struct tropic_banded_product {
     tropic_semiring semiring;
     tropic_matrix a, b;
@@ -95,7 +96,8 @@ typedef struct tropic_dense_routes {
 } tropic_dense_routes;
 
 /* Together. Finds predecessors as the witnesses of distances times weights. */
-tropic_status tropic_find_dense_routes(const tropic_dense *dense, const tropic_dense_routes *routes);
+tropic_status tropic_find_dense_routes(const tropic_dense *dense,
+                                       const tropic_dense_routes *routes);
 
 /* ---- dense.c ---- */
 

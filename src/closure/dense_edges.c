@@ -99,8 +99,9 @@ static tropic_status collect_strip(const tropic_dense *dense, int64_t first_row,
     for (int64_t at = 0; at < weights->rows * weights->cols; at++) {
         const tropic_weight weight = tropic_weight_at(&algebra, weights->data, at);
         if (tropic_is_zero(&algebra, weight) ||
-            (closure->data && falls_short(&algebra, weight,
-                                          tropic_weight_at(&algebra, closure->data, at), tolerance)))
+            (closure->data &&
+             falls_short(&algebra, weight, tropic_weight_at(&algebra, closure->data, at),
+                         tolerance)))
             continue;
         TROPIC_TRY(tropic_append_edge(
             &algebra, edges,
@@ -127,9 +128,9 @@ tropic_status tropic_collect_edges(const tropic_dense *dense, const tropic_matri
     for (int64_t row = 0; row < weights->rows && status == TROPIC_OK; row += height) {
         for (int i = 0; i < count && status == TROPIC_OK; i++) {
             strips[i].rows = tropic_min(height, weights->rows - row);
-            status = tropic_move(dense->call->context,
-                                 tropic_view_block(*shares[i], row, 0, strips[i].rows, cols),
-                                 strips[i]);
+            status =
+                tropic_move(dense->call->context,
+                            tropic_view_block(*shares[i], row, 0, strips[i].rows, cols), strips[i]);
         }
         if (status == TROPIC_OK)
             status = collect_strip(dense, row, &strips[0], &strips[1], tolerance, edges);

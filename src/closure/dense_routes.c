@@ -37,7 +37,8 @@ static tropic_status rounding_tolerance(const tropic_dense *dense, const tropic_
     return TROPIC_OK;
 }
 
-/* Few edges of a dense graph are as good as their own distance, and only those lie on best paths. */
+/* Few edges of a dense graph are as good as their own distance, and only those lie on best paths.
+ */
 static tropic_status list_useful_edges(route_finder *self)
 {
     const tropic_dense *dense = self->dense;
@@ -75,7 +76,8 @@ static tropic_matrix band_of(tropic_matrix share, const tropic_band *band)
     return tropic_view_block(share, band->held.first, 0, band->held.count, share.cols);
 }
 
-static tropic_status prepare_rows(route_finder *self, const tropic_band *band, tropic_routes *routes)
+static tropic_status prepare_rows(route_finder *self, const tropic_band *band,
+                                  tropic_routes *routes)
 {
     const tropic_exchange *exchange = self->dense->exchange;
     const tropic_span mine = exchange->table->whole_rows(exchange, band->held.count);
@@ -90,10 +92,10 @@ static tropic_status prepare_rows(route_finder *self, const tropic_band *band, t
         sources[i] = self->operands->sources ? self->operands->sources[row] : (int32_t)row;
         suspect[i] = true;
     }
-    *routes = (tropic_routes){.predecessors =
-                                  tropic_view_block(self->predecessors, 0, 0, mine.count, n),
-                              .sources = sources,
-                              .suspect = suspect};
+    *routes =
+        (tropic_routes){.predecessors = tropic_view_block(self->predecessors, 0, 0, mine.count, n),
+                        .sources = sources,
+                        .suspect = suspect};
     return TROPIC_OK;
 }
 
@@ -104,14 +106,14 @@ static tropic_status mend_rows(route_finder *self, const tropic_band *band, trop
     const int64_t rows = routes->predecessors.rows;
     if (!self->out_edges.first)
         TROPIC_TRY(list_useful_edges(self));
-    TROPIC_TRY(tropic_agree(exchange,
-                            make_room(self, dense->algebra.type, rows, dense->n, &self->distances)));
+    TROPIC_TRY(tropic_agree(
+        exchange, make_room(self, dense->algebra.type, rows, dense->n, &self->distances)));
     const tropic_matrix distances = band_of(self->operands->distances, band);
     routes->distances = tropic_view_block(self->distances, 0, 0, rows, dense->n);
     TROPIC_TRY(exchange->table->trade_rows(exchange, dense->call->context, &distances,
                                            &routes->distances, false));
-    return tropic_agree(
-        exchange, tropic_mend_routes(&dense->call->host, &dense->algebra, &self->out_edges, routes));
+    return tropic_agree(exchange, tropic_mend_routes(&dense->call->host, &dense->algebra,
+                                                     &self->out_edges, routes));
 }
 
 static tropic_status take_band(void *consumer, const tropic_band *band)
@@ -122,8 +124,8 @@ static tropic_status take_band(void *consumer, const tropic_band *band)
     tropic_context *context = dense->call->context;
     tropic_routes routes = {0};
     TROPIC_TRY(tropic_agree(exchange, prepare_rows(self, band, &routes)));
-    TROPIC_TRY(
-        exchange->table->trade_rows(exchange, context, &band->witness, &routes.predecessors, false));
+    TROPIC_TRY(exchange->table->trade_rows(exchange, context, &band->witness, &routes.predecessors,
+                                           false));
     tropic_status status = tropic_check_routes(&dense->call->host, &routes);
     int64_t loops = 0;
     for (int64_t i = 0; i < routes.predecessors.rows; i++)
@@ -147,8 +149,8 @@ tropic_status tropic_find_dense_routes(const tropic_dense *dense, const tropic_d
     const tropic_banded_product product = {.semiring = dense->algebra.semiring,
                                            .a = routes->distances,
                                            .b = routes->weights,
-                                           .rows = routes->sources ? routes->distances.rows
-                                                                   : dense->n,
+                                           .rows =
+                                               routes->sources ? routes->distances.rows : dense->n,
                                            .witnesses = true,
                                            .consume = take_band,
                                            .consumer = &self};

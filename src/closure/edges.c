@@ -27,10 +27,12 @@ tropic_status tropic_check_edges(tropic_semiring semiring, const tropic_edges *e
         const int32_t from = edges->from[e], to = edges->to[e];
         if (from < 0 || from >= edges->vertices || to < 0 || to >= edges->vertices)
             return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
-                               "edge %" PRId64 " runs from %d to %d, but edges->vertices is %" PRId64,
+                               "edge %" PRId64
+                               " runs from %d to %d, but edges->vertices is %" PRId64,
                                e, from, to, edges->vertices);
         if (algebra.product == TROPIC_OP_TIMES)
-            TROPIC_TRY(tropic_check_weight(&algebra, "edges", tropic_edge_weight(&algebra, edges, e)));
+            TROPIC_TRY(
+                tropic_check_weight(&algebra, "edges", tropic_edge_weight(&algebra, edges, e)));
     }
     return TROPIC_OK;
 }

@@ -84,7 +84,8 @@ static tropic_status eliminate(eliminator *self, int32_t vertex)
                                       self->out[i].weight));
     for (int32_t i = 0; i < around.in_degree; i++) {
         const tropic_arc in = self->in[i];
-        TROPIC_TRY(tropic_append_edge(self->algebra, &result->downward, in.other, vertex, in.weight));
+        TROPIC_TRY(
+            tropic_append_edge(self->algebra, &result->downward, in.other, vertex, in.weight));
         TROPIC_TRY(join(self, in.other, in.weight, self->out, around.out_degree));
     }
     if (!self->options->order) {

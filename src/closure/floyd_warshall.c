@@ -80,7 +80,8 @@ static void update_next_cols(const schedule *self, const step *now, const step *
 static void update_next_rows(const schedule *self, const step *now, const step *next)
 {
     for (int side = 0; side < 2; side++)
-        update(self, self->ahead_queue, now, next->rows, beside(next->cols, self->share.cols, side));
+        update(self, self->ahead_queue, now, next->rows,
+               beside(next->cols, self->share.cols, side));
 }
 
 static void update_bulk(const schedule *self, const step *now, const step *next)
@@ -167,8 +168,10 @@ static void look_ahead(const schedule *self, const step *now, const step *next)
 static void receive_panels(const schedule *self, step *next)
 {
     tropic_exchange *exchange = self->exchange;
-    next->col_panel = exchange->table->receive(exchange, self->ahead_queue, next->slot, TROPIC_COLS);
-    next->row_panel = exchange->table->receive(exchange, self->ahead_queue, next->slot, TROPIC_ROWS);
+    next->col_panel =
+        exchange->table->receive(exchange, self->ahead_queue, next->slot, TROPIC_COLS);
+    next->row_panel =
+        exchange->table->receive(exchange, self->ahead_queue, next->slot, TROPIC_ROWS);
 }
 
 static step begin(const schedule *self, int64_t first)

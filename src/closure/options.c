@@ -73,11 +73,12 @@ tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring sem
                            "weights is NULL, but predecessors need a second copy of the input");
     TROPIC_TRY(tropic_check_input(context, "weights", options->weights));
     TROPIC_TRY(tropic_check_like("weights", options->weights, matrix->type, "matrix", matrix));
-    return check_outputs(context, "matrix", matrix, options->predecessors, "weights", options->weights);
+    return check_outputs(context, "matrix", matrix, options->predecessors, "weights",
+                         options->weights);
 }
 
-tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges, const tropic_matrix *core,
-                                const tropic_matrix *distances,
+tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
+                                const tropic_matrix *core, const tropic_matrix *distances,
                                 const tropic_closure_options *options)
 {
     const int64_t n = edges->vertices;

@@ -21,8 +21,8 @@ tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring sem
                                     const tropic_closure_options *options);
 
 /* The views and sources of a call that gives rows. `core` may be NULL. */
-tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges, const tropic_matrix *core,
-                                const tropic_matrix *distances,
+tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
+                                const tropic_matrix *core, const tropic_matrix *distances,
                                 const tropic_closure_options *options);
 
 #endif

@@ -49,8 +49,8 @@ static tropic_status check_gaps(const tropic_dense *dense, const tropic_matrix *
         .consume = count_pairs,
         .consumer = &counter};
     TROPIC_TRY(tropic_multiply_in_bands(dense, &square));
-    TROPIC_TRY(
-        dense->exchange->table->combine(dense->exchange, TROPIC_OK, TROPIC_TOTAL, 1, &counter.pairs));
+    TROPIC_TRY(dense->exchange->table->combine(dense->exchange, TROPIC_OK, TROPIC_TOTAL, 1,
+                                               &counter.pairs));
     return counter.pairs == pairs ? TROPIC_OK : tropic_report_overflow(&dense->algebra);
 }
 

@@ -110,8 +110,9 @@ static tropic_status describe(tropic_call *call, const tropic_solver *solver,
     info.core_count = solver->core_count;
     info.row_updates = swept + (info.order_count ? TYPICAL_ENTRIES : 1) * info.core_count;
     TROPIC_TRY(tropic_sweeper_capacity(call->context, solver, &info.row_block));
-    info.workspace_bytes = info.row_block * tropic_sweeper_bytes(solver, true) +
-                           edge_bytes * (swept + 2 * (solver->edges.count + elimination->core.count));
+    info.workspace_bytes =
+        info.row_block * tropic_sweeper_bytes(solver, true) +
+        edge_bytes * (swept + 2 * (solver->edges.count + elimination->core.count));
     memcpy(callers, &info, (size_t)tropic_min((int64_t)info.size, sizeof info));
     return TROPIC_OK;
 }
@@ -141,8 +142,8 @@ static void *upload(uploader *self, void *array, int64_t count, tropic_type type
         return copy->data;
     self->status = tropic_allocate_matrix(self->call, type, TROPIC_DEVICE, 1, count, copy);
     if (self->status == TROPIC_OK)
-        self->status =
-            tropic_move(self->call->context, tropic_view(array, type, TROPIC_HOST, 1, count), *copy);
+        self->status = tropic_move(self->call->context,
+                                   tropic_view(array, type, TROPIC_HOST, 1, count), *copy);
     if (self->status != TROPIC_OK)
         tropic_release_matrix(self->call, copy);
     return copy->data;
@@ -192,8 +193,8 @@ tropic_status tropic_check_core(const tropic_solver *solver, int64_t rows, int64
 {
     if (share->type != solver->edges.type || rows != solver->core_count || cols != rows)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
-                           "core is %" PRId64 " x %" PRId64
-                           " of %s, but the solver's has %" PRId64 " vertices and type %s",
+                           "core is %" PRId64 " x %" PRId64 " of %s, but the solver's has %" PRId64
+                           " vertices and type %s",
                            rows, cols, tropic_type_name(share->type), solver->core_count,
                            tropic_type_name(solver->edges.type));
     if (share->col_stride != 1 && share->cols > 1 && share->rows > 0)

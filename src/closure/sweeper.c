@@ -132,8 +132,8 @@ static tropic_status trade_lanes(const batch *self, int buffer, int64_t first_sl
         const int64_t height = is_rest ? rest : TROPIC_LANES;
         if (count == 0)
             continue;
-        const tropic_matrix in_lanes = tropic_view_block(
-            tropic_view_matrices(groups, first, count), 0, first_slot, height, rows.cols);
+        const tropic_matrix in_lanes = tropic_view_block(tropic_view_matrices(groups, first, count),
+                                                         0, first_slot, height, rows.cols);
         const tropic_matrix in_rows = tropic_view_batched(
             rows_of(rows, first * TROPIC_LANES, height), count, TROPIC_LANES * rows.row_stride);
         TROPIC_TRY(into_lanes ? tropic_move(self->call->context, in_rows, in_lanes)

@@ -107,7 +107,8 @@ tropic_status tropic_plan_sweeps(const tropic_algebra *algebra, int64_t vertices
     const int64_t n = vertices, eliminated = elimination->eliminated, slots = 2 * n - eliminated;
     if (slots > INT32_MAX)
         return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY,
-                           "out of memory: the core would have %" PRId64 " vertices", n - eliminated);
+                           "out of memory: the core would have %" PRId64 " vertices",
+                           n - eliminated);
     int32_t *sequence = tropic_host_array(n, sizeof *sequence, WHAT);
     if (!sequence)
         return TROPIC_OUT_OF_MEMORY;

@@ -1,0 +1,33 @@
+add_library(tropic_closure_tests OBJECT
+  graphs.c main.c pitfalls.c random_graphs.c stopping.c ways.c)
+tropic_configure_target(tropic_closure_tests)
+target_link_libraries(tropic_closure_tests PUBLIC tropic_test_support)
+
+tropic_add_test_program(test_closure one_process.c one_process_calls.c)
+target_link_libraries(test_closure PRIVATE tropic_closure_tests)
+if(TARGET Tropic::cuda)
+  target_compile_definitions(test_closure PRIVATE HAS_CUDA)
+endif()
+tropic_add_backend_tests(closure test_closure)
+foreach(isa portable sse4.1 avx2)
+  tropic_add_test(closure.${isa} COMMAND test_closure cpu ENVIRONMENT TROPIC_ISA=${isa})
+endforeach()
+
+if(NOT TROPIC_HAVE_MPI)
+  return()
+endif()
+include(${PROJECT_SOURCE_DIR}/tests/mpi/MpiTest.cmake)
+tropic_add_test_program(test_mpi_closure fake_kernels.c many_ranks.c many_ranks_calls.c)
+target_link_libraries(test_mpi_closure PRIVATE tropic_closure_tests tropic_mpi_harness)
+tropic_add_mpi_test(NAME closure.mpi.cpu RANKS 2 4 COMMAND test_mpi_closure cpu)
+tropic_add_mpi_test(NAME closure.mpi.cpu RANKS 1 3 6 COMMAND test_mpi_closure cpu --reduced)
+tropic_add_mpi_test(NAME closure.mpi.short-messages RANKS 3 COMMAND test_mpi_closure cpu --reduced
+  ENVIRONMENT TROPIC_MPI_MESSAGE_BYTES=28)
+foreach(backend fake fake-host)
+  tropic_add_mpi_test(NAME closure.mpi.${backend} RANKS 1 4
+    COMMAND test_mpi_closure ${backend} --reduced)
+endforeach()
+foreach(backend cuda cuda-host)
+  tropic_add_mpi_test(NAME closure.mpi.${backend} RANKS 1 4
+    COMMAND test_mpi_closure ${backend} --reduced LABELS gpu)
+endforeach()

@@ -90,7 +90,8 @@ static ref_value weight_of(const test_graph *graph, int64_t edge)
 test_matrix graph_matrix(const test_graph *graph, test_layout layout)
 {
     const tropic_edges *edges = &graph->edges;
-    test_matrix matrix = test_matrix_create(edges->type, edges->vertices, edges->vertices, 1, layout);
+    test_matrix matrix =
+        test_matrix_create(edges->type, edges->vertices, edges->vertices, 1, layout);
     ref_fill(&matrix.view, ref_zero(graph->algebra));
     for (int64_t e = 0; e < edges->count; e++) {
         const ref_value old = ref_get(&matrix.view, 0, edges->from[e], edges->to[e]);

@@ -37,8 +37,10 @@ static void a_saved_core_serves_another_solver(void **state)
     tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
     options.order = info.order;
     options.order_count = info.order_count;
-    assert_ok(tropic_solver_create(fixture.context, TROPIC_MIN_PLUS, &graph.edges, &options, &second));
-    assert_memory_equal(described(second).core, info.core, (size_t)info.core_count * sizeof(int32_t));
+    assert_ok(
+        tropic_solver_create(fixture.context, TROPIC_MIN_PLUS, &graph.edges, &options, &second));
+    assert_memory_equal(described(second).core, info.core,
+                        (size_t)info.core_count * sizeof(int32_t));
     tropic_solver_destroy(first);
 
     closure_run run = closure_run_for(&graph, WAY_AUTO, VERTICES, true, LAYOUT_ROWS);
@@ -58,10 +60,10 @@ static void a_saved_core_serves_another_solver(void **state)
                    "core is 37 x 400");
     fixture_collect(&core, &placed);
     for (int64_t i = 0; i < info.core_count; i++)
-        assert_int_equal(ref_get(&core.view, 0, 0, i).integer,
-                         ref_get(&answer.distances.view, 0, described(second).core[0],
-                                 described(second).core[i])
-                             .integer);
+        assert_int_equal(
+            ref_get(&core.view, 0, 0, i).integer,
+            ref_get(&answer.distances.view, 0, described(second).core[0], described(second).core[i])
+                .integer);
     tropic_solver_destroy(second);
     closure_run_free(&run);
     test_matrix_free(&core);
@@ -132,15 +134,16 @@ static void threads_and_the_callers_mode_change_no_bit(void **state)
     (void)state;
     enum { VERTICES = 300, CALLERS = 3 };
     test_random random = {12};
-    test_graph graph = graph_random(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_F32}, GRAPH_PLAIN,
-                                    VERTICES, 4 * VERTICES);
+    test_graph graph = graph_random(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_F32},
+                                    GRAPH_PLAIN, VERTICES, 4 * VERTICES);
     data_fill(&random, TROPIC_MIN_PLUS, DATA_POSITIVE, &graph.weights.view);
     test_matrix results[CALLERS + 1];
     for (int i = 0; i <= CALLERS; i++)
         results[i] = test_matrix_create(TROPIC_F32, VERTICES, VERTICES, 1, LAYOUT_ROWS);
     tropic_context *many;
     assert_ok(tropic_context_create(5, &many));
-    assert_ok(tropic_sparse_closure(many, TROPIC_MIN_PLUS, &graph.edges, &results[CALLERS].view, NULL));
+    assert_ok(
+        tropic_sparse_closure(many, TROPIC_MIN_PLUS, &graph.edges, &results[CALLERS].view, NULL));
     tropic_context_destroy(many);
     int faults = 0;
 #pragma omp parallel for num_threads(CALLERS) reduction(+ : faults)
@@ -173,11 +176,13 @@ static void paths(void **state)
     assert_true(length == 1 && path[0] == 1);
     assert_ok(tropic_path(&row, 1, 3, path, 3, &length));
     assert_int_equal(length, 0);
-    assert_refused(tropic_path(&row, 1, 0, path, 2, &length), TROPIC_INVALID_ARGUMENT, "capacity is 2");
+    assert_refused(tropic_path(&row, 1, 0, path, 2, &length), TROPIC_INVALID_ARGUMENT,
+                   "capacity is 2");
     assert_int_equal(length, 3);
     assert_refused(tropic_path(&row, 1, 4, path, 3, &length), TROPIC_INVALID_ARGUMENT, "misses");
     assert_refused(tropic_path(&row, 3, 0, path, 3, &length), TROPIC_INVALID_ARGUMENT, "misses");
-    assert_refused(tropic_path(&row, 1, 6, path, 3, &length), TROPIC_INVALID_ARGUMENT, "target is 6");
+    assert_refused(tropic_path(&row, 1, 6, path, 3, &length), TROPIC_INVALID_ARGUMENT,
+                   "target is 6");
 }
 
 static void refusals_name_the_cause(void **state)
@@ -192,11 +197,15 @@ static void refusals_name_the_cause(void **state)
     tropic_context *context = fixture.context;
     const tropic_semiring s = TROPIC_MIN_PLUS;
     const tropic_status invalid = TROPIC_INVALID_ARGUMENT;
-    assert_refused(tropic_closure(context, s, &wide, NULL), invalid, "tropic_closure: matrix is 1 x 4");
-    assert_refused(tropic_closure(context, TROPIC_OR_AND, &square, NULL), TROPIC_UNSUPPORTED, "i32");
-    assert_refused(tropic_sparse_closure(context, s, &edges, &square, NULL), invalid, "from 0 to 2");
+    assert_refused(tropic_closure(context, s, &wide, NULL), invalid,
+                   "tropic_closure: matrix is 1 x 4");
+    assert_refused(tropic_closure(context, TROPIC_OR_AND, &square, NULL), TROPIC_UNSUPPORTED,
+                   "i32");
+    assert_refused(tropic_sparse_closure(context, s, &edges, &square, NULL), invalid,
+                   "from 0 to 2");
     edges.to = (int32_t[]){1};
-    assert_refused(tropic_sparse_closure(context, s, &edges, &wide, NULL), invalid, "has 2 vertices");
+    assert_refused(tropic_sparse_closure(context, s, &edges, &wide, NULL), invalid,
+                   "has 2 vertices");
     options.sources = (int32_t[]){0, -1};
     assert_refused(tropic_sparse_closure(context, s, &edges, &square, &options), invalid,
                    "sources[1] is -1");

@@ -8,8 +8,11 @@
 static const ref_algebra F32 = {TROPIC_MIN_PLUS, TROPIC_F32}, F64 = {TROPIC_MIN_PLUS, TROPIC_F64};
 static const ref_algebra I16 = {TROPIC_MIN_PLUS, TROPIC_I16}, I32 = {TROPIC_MIN_PLUS, TROPIC_I32};
 
-#define EDGES(...) \
-    (int64_t)(sizeof((test_edge[]){__VA_ARGS__}) / sizeof(test_edge)), (test_edge[]){__VA_ARGS__}
+#define EDGES(...)                                                                   \
+    (int64_t)(sizeof((test_edge[]){__VA_ARGS__}) / sizeof(test_edge)), (test_edge[]) \
+    {                                                                                \
+        __VA_ARGS__                                                                  \
+    }
 
 static void assert_distance(test_graph graph, int from, int to, double want)
 {
@@ -18,7 +21,8 @@ static void assert_distance(test_graph graph, int from, int to, double want)
         closure_run run = closure_run_for(&graph, way, graph.edges.vertices, false, LAYOUT_ROWS);
         run.options.block = 2;
         assert_ok(closure_run_go(&run));
-        assert_true(ref_equal(type, ref_get(&run.distances.view, 0, from, to), ref_number(type, want)));
+        assert_true(
+            ref_equal(type, ref_get(&run.distances.view, 0, from, to), ref_number(type, want)));
         closure_run_free(&run);
     }
     graph_free(&graph);
@@ -56,7 +60,8 @@ static void assert_path(test_graph graph, int64_t length, const int32_t *want)
         assert_ok(tropic_path(&row, want[0], want[length - 1], got, COUNT_OF(got), &got_length));
         assert_int_equal(got_length, length);
         assert_memory_equal(got, want, (size_t)length * sizeof *want);
-        assert_true(graph_routes_hold(&graph, NULL, &run.distances.view, &run.predecessors.view, 2));
+        assert_true(
+            graph_routes_hold(&graph, NULL, &run.distances.view, &run.predecessors.view, 2));
         closure_run_free(&run);
     }
     graph_free(&graph);
@@ -74,11 +79,13 @@ static void a_best_sum_may_not(void **state)
     (void)state;
     assert_status(graph_of(I32, 3, EDGES({0, 1, 1.2e9}, {1, 2, 1.2e9})), TROPIC_OVERFLOW,
                   "does not fit i32; use i64", -1, -1);
-    assert_status(graph_of(I16, 3, EDGES({0, 1, 32766}, {1, 2, 1})), TROPIC_OVERFLOW, "i32", -1, -1);
-    assert_status(graph_of(I16, 3, EDGES({2, 1, -32767}, {1, 0, -1})), TROPIC_OVERFLOW, "i32", -1, -1);
-    assert_status(graph_of((ref_algebra){TROPIC_MAX_TIMES, TROPIC_I16}, 3,
-                           EDGES({0, 1, 200}, {1, 2, 200})),
-                  TROPIC_OVERFLOW, "i32", -1, -1);
+    assert_status(graph_of(I16, 3, EDGES({0, 1, 32766}, {1, 2, 1})), TROPIC_OVERFLOW, "i32", -1,
+                  -1);
+    assert_status(graph_of(I16, 3, EDGES({2, 1, -32767}, {1, 0, -1})), TROPIC_OVERFLOW, "i32", -1,
+                  -1);
+    assert_status(
+        graph_of((ref_algebra){TROPIC_MAX_TIMES, TROPIC_I16}, 3, EDGES({0, 1, 200}, {1, 2, 200})),
+        TROPIC_OVERFLOW, "i32", -1, -1);
 }
 
 static void saturation_hides_no_cycle(void **state)

@@ -15,8 +15,9 @@ static void every_semiring_and_type(void **state)
     for (int a = 0; a < REF_ALGEBRA_COUNT; a++)
         for (int round = 0; round < rounds(GRAPH_KIND_COUNT); round++) {
             const int64_t n = random_between(&random, 2, fixture.reduced ? 36 : 70);
-            test_graph graph = graph_random(&random, ref_algebra_at(a), (a + round) % GRAPH_KIND_COUNT,
-                                            n, n * random_between(&random, 1, 4));
+            test_graph graph =
+                graph_random(&random, ref_algebra_at(a), (a + round) % GRAPH_KIND_COUNT, n,
+                             n * random_between(&random, 1, 4));
             assert_all_ways_agree(&graph, random_between(&random, 0, 20),
                                   (test_layout)random_between(&random, 0, LAYOUT_OUTPUT_COUNT - 1));
             graph_free(&graph);
@@ -91,15 +92,17 @@ static void extreme_integers(void **state)
     test_random random = {5};
     int fitting = 0, overflowing = 0, cyclic = 0;
     for (int round = 0; round < rounds(400); round++) {
-        const ref_algebra algebra = {round % 2 ? TROPIC_MIN_PLUS : TROPIC_MAX_PLUS, types[round % 3]};
+        const ref_algebra algebra = {round % 2 ? TROPIC_MIN_PLUS : TROPIC_MAX_PLUS,
+                                     types[round % 3]};
         const double unit = ldexp(round % 2 ? 1 : -1, 8 * (int)ref_size(algebra.type) - 6);
-        const int64_t n = random_between(&random, 3, 7), count = random_between(&random, 2, MOST_EDGES);
+        const int64_t n = random_between(&random, 3, 7),
+                      count = random_between(&random, 2, MOST_EDGES);
         test_edge edges[MOST_EDGES];
         for (int64_t e = 0; e < count; e++) {
             const int64_t from = random_between(&random, 0, n - 1);
-            edges[e] = (test_edge){(int32_t)from,
-                                   (int32_t)((from + random_between(&random, 1, n - 1)) % n),
-                                   unit * (double)random_between(&random, round % 4 < 2 ? -8 : -31, 31)};
+            edges[e] = (test_edge){
+                (int32_t)from, (int32_t)((from + random_between(&random, 1, n - 1)) % n),
+                unit * (double)random_between(&random, round % 4 < 2 ? -8 : -31, 31)};
         }
         test_graph graph = graph_of(algebra, n, count, edges);
         graph_answer answer = graph_solve(&graph);
@@ -148,9 +151,12 @@ static void rounding(void **state)
 int test_random_graphs(void)
 {
     const struct CMUnitTest random_graphs[] = {
-        cmocka_unit_test(every_semiring_and_type), cmocka_unit_test(large_blocks),
-        cmocka_unit_test(dense_graphs),            cmocka_unit_test(chosen_sources),
-        cmocka_unit_test(extreme_integers),        cmocka_unit_test(rounding),
+        cmocka_unit_test(every_semiring_and_type),
+        cmocka_unit_test(large_blocks),
+        cmocka_unit_test(dense_graphs),
+        cmocka_unit_test(chosen_sources),
+        cmocka_unit_test(extreme_integers),
+        cmocka_unit_test(rounding),
     };
     return cmocka_run_group_tests(random_graphs, NULL, NULL);
 }

@@ -27,10 +27,10 @@ tropic_status run_from_edges(closure_run *run);
 
 typedef enum closure_way {
     WAY_IN_PLACE,
-    WAY_DENSE,        /* the rest start from edges */
-    WAY_ELIMINATION,  /* small graphs keep no core */
-    WAY_SMALL_CORE,   /* a given order, which leaves a third of the vertices */
-    WAY_LARGE_CORE,   /* or two thirds, which stay distributed under MPI */
+    WAY_DENSE,       /* the rest start from edges */
+    WAY_ELIMINATION, /* small graphs keep no core */
+    WAY_SMALL_CORE,  /* a given order, which leaves a third of the vertices */
+    WAY_LARGE_CORE,  /* or two thirds, which stay distributed under MPI */
     WAY_AUTO,
     WAY_COUNT
 } closure_way;

@@ -102,7 +102,8 @@ void assert_all_ways_agree(const test_graph *graph, int64_t block, test_layout l
         const tropic_status due = answer.has_cycle   ? TROPIC_IMPROVING_CYCLE
                                   : answer.overflows ? TROPIC_OVERFLOW
                                                      : TROPIC_OK;
-        if (status != due && !(answer.has_cycle && status == TROPIC_OVERFLOW && may_saturate(graph)))
+        if (status != due &&
+            !(answer.has_cycle && status == TROPIC_OVERFLOW && may_saturate(graph)))
             fail_msg("way %d on %lld vertices, %s %s: \"%s\" (%s), not \"%s\"", way, (long long)n,
                      tropic_semiring_name(graph->algebra.semiring),
                      tropic_type_name(graph->algebra.type), tropic_status_name(status),

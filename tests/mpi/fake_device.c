@@ -61,6 +61,11 @@ static bool is_in(tropic_space space, const char *address)
     return false;
 }
 
+void *fake_device_reveal(const void *address)
+{
+    return shifted((void *)address, -1);
+}
+
 static tropic_matrix revealed(tropic_matrix view)
 {
     if (view.memory == TROPIC_DEVICE && !tropic_view_is_empty(&view)) {

@@ -20,4 +20,7 @@ extern fake_device_state fake_device;
 
 tropic_context *fake_device_create(void);
 
+/* Where the host can reach a device address, which may be NULL. */
+void *fake_device_reveal(const void *address);
+
 #endif

@@ -74,7 +74,8 @@ static void work_on_group(const void *argument, int64_t index, int thread)
     const lanes_job *job = argument;
     const int64_t first = index * TROPIC_LANES;
     tropic_lanes group = *job->lanes;
-    group.values = (char *)group.values + first * group.slots * (int64_t)tropic_type_size(group.type);
+    group.values =
+        (char *)group.values + first * group.slots * (int64_t)tropic_type_size(group.type);
     group.count = tropic_min(TROPIC_LANES, group.count - first);
     group.sources += first;
     if (job->sweep)
@@ -117,8 +118,9 @@ static void multiply_row(const void *argument, int64_t row, int thread)
 {
     (void)thread;
     const tropic_product *job = argument;
-    loops_of(job->c.type)->multiply_sparse(job->semiring, tropic_view_at(&job->a, row, 0), &job->b,
-                                           tropic_view_at(&job->c, row, 0));
+    loops_of(job->c.type)
+        ->multiply_sparse(job->semiring, tropic_view_at(&job->a, row, 0), &job->b,
+                          tropic_view_at(&job->c, row, 0));
 }
 
 static tropic_status multiply_sparse(tropic_context *context, tropic_semiring semiring,

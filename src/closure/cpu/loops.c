@@ -202,7 +202,8 @@ TROPIC_INLINE void multiply_sparse_in(tropic_semiring semiring, const element *a
             relax(semiring, c, element_at(b, k, 0), a[k], b->cols);
 }
 
-static void multiply_sparse(tropic_semiring semiring, const void *a, const tropic_matrix *b, void *c)
+static void multiply_sparse(tropic_semiring semiring, const void *a, const tropic_matrix *b,
+                            void *c)
 {
     WITH_CONSTANT_SEMIRING(semiring, multiply_sparse_in, a, b, c);
 }
@@ -266,8 +267,8 @@ TROPIC_INLINE void inspect_in(tropic_semiring semiring, const tropic_lists *in_e
             const bool overflows =
                 saturates & ((d == far_end) | scalar_beats(semiring, best.term[lane], d) |
                              ((d == zero) & (reach[lane] != zero)));
-            found[lane] |= (level ? TROPIC_FOUND_LEVEL_STEP : 0) |
-                           (overflows ? TROPIC_FOUND_OVERFLOW : 0);
+            found[lane] |=
+                (level ? TROPIC_FOUND_LEVEL_STEP : 0) | (overflows ? TROPIC_FOUND_OVERFLOW : 0);
             best.from[lane] = has_predecessor ? best.from[lane] : -1;
         }
         for (int lane = 0; predecessors && lane < TROPIC_LANES; lane++)

@@ -1,0 +1,107 @@
+/* What goes wrong on one rank alone. */
+#include "many_ranks.h"
+
+static const ref_algebra SHORTEST = {TROPIC_MIN_PLUS, TROPIC_I16};
+
+static bool is_last_rank(void)
+{
+    return world.rank == world.ranks - 1;
+}
+
+static void one_rank_has_other_arguments(void **state)
+{
+    (void)state;
+    if (world.ranks == 1)
+        skip();
+    test_graph graph = graph_of(SHORTEST, 9, 1, &(test_edge){0, 1, is_last_rank() ? 5 : 4});
+    closure_run from_edges = closure_run_for(&graph, WAY_AUTO, 9, false, LAYOUT_ROWS);
+    assert_refused(closure_run_go(&from_edges), TROPIC_INVALID_ARGUMENT, "edges.weights");
+    closure_run in_place = closure_run_for(&graph, WAY_IN_PLACE, 9, false, LAYOUT_ROWS);
+    in_place.options.first_pivot = is_last_rank() ? 3 : 0;
+    assert_refused(closure_run_go(&in_place), TROPIC_INVALID_ARGUMENT, "first_pivot");
+    in_place.options.first_pivot = 0;
+    in_place.options.block = is_last_rank() ? -1 : 0;
+    assert_refused(closure_run_go(&in_place), TROPIC_INVALID_ARGUMENT, "block is -1");
+    closure_run_free(&from_edges);
+    closure_run_free(&in_place);
+    graph_free(&graph);
+}
+
+static int stop_at_once(tropic_phase phase, int64_t done, int64_t total, void *user_data)
+{
+    (void)phase, (void)total;
+    *(int64_t *)user_data = done;
+    return is_last_rank();
+}
+
+static void one_rank_asks_to_stop(void **state)
+{
+    (void)state;
+    test_random random = {1};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_PLAIN, 30, 90);
+    closure_run run = closure_run_for(&graph, WAY_IN_PLACE, 30, false, LAYOUT_ROWS);
+    int64_t done = 0;
+    run.options.block = 1;
+    run.options.progress = stop_at_once;
+    run.options.user_data = &done;
+    assert_refused(closure_run_go(&run), TROPIC_STOPPED, "pivots");
+    assert_int_equal(done, world.ranks > 1 ? 2 : 1);
+    closure_run_free(&run);
+    graph_free(&graph);
+}
+
+/* Fails operations all along a call, until one comes too late to matter. */
+static void a_device_fails_on_one_rank(void **state)
+{
+    (void)state;
+    if (!world.is_fake)
+        skip();
+    test_random random = {2};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_IMPROVING, 12, 30);
+    graph_answer answer = graph_solve(&graph);
+    const int holdings = fake_device.holdings;
+    for (closure_way way = 0; way < WAY_AUTO; way++) {
+        int faults = 0;
+        for (tropic_status status = TROPIC_CUDA_ERROR; status != TROPIC_OK; faults++) {
+            closure_run run = closure_run_for(&graph, way, 12, true, LAYOUT_ROWS);
+            fault_in_next_call = is_last_rank() ? 1 + faults + faults * faults / 8 : 0;
+            status = closure_run_go(&run);
+            if (status == TROPIC_OK)
+                assert_run_gives(&run, &answer);
+            else
+                assert_refused(status, TROPIC_CUDA_ERROR, "an injected fault");
+            assert_int_equal(fake_device.holdings, holdings);
+            closure_run_free(&run);
+        }
+        assert_true(faults > 5);
+    }
+    fault_in_next_call = 0;
+    test_matrix_free(&answer.distances);
+    graph_free(&graph);
+}
+
+static void shares_larger_than_the_device_stream(void **state)
+{
+    (void)state;
+    enum { VERTICES = 560 };
+    if (!world.is_fake || fixture.memory != TROPIC_HOST)
+        skip();
+    test_random random = {3};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, 2 * VERTICES);
+    const size_t capacity = fake_device.capacity;
+    fake_device.capacity = sizeof(int16_t) * VERTICES * VERTICES / (size_t)world.ranks;
+    assert_all_ways_agree(&graph, 0, LAYOUT_ROWS);
+    fake_device.capacity = capacity;
+    graph_free(&graph);
+}
+
+int test_runner_itself(void)
+{
+    const struct CMUnitTest calls[] = {
+        cmocka_unit_test(one_rank_has_other_arguments),
+        cmocka_unit_test(one_rank_asks_to_stop),
+        cmocka_unit_test(a_device_fails_on_one_rank),
+        cmocka_unit_test(shares_larger_than_the_device_stream),
+    };
+    return cmocka_run_group_tests(calls, NULL, NULL);
+}
