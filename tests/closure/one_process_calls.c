@@ -123,7 +123,7 @@ static void edges_without_weights_weigh_one(void **state)
 {
     (void)state;
     const tropic_edges chain = {3, 2, (int32_t[]){0, 1}, (int32_t[]){1, 2}, NULL, TROPIC_F64};
-    double row[3];
+    double row[3] = {-1, -1, -1};
     const tropic_matrix distances = tropic_view(row, TROPIC_F64, TROPIC_HOST, 1, 3);
     assert_ok(tropic_sparse_closure(fixture.context, TROPIC_MIN_PLUS, &chain, &distances, NULL));
     assert_true(row[0] == 0 && row[1] == 1 && row[2] == 2);
