@@ -120,7 +120,10 @@ typedef struct tropic_matrix {
 
 /* These build views and cannot fail; the call that receives a view checks it. */
 
-/* One contiguous row-major matrix. */
+/* One contiguous row-major matrix. It reads no element, so an output may be uninitialised. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+__attribute__((access(none, 1)))
+#endif
 tropic_matrix tropic_view(const void *data, tropic_type type, tropic_memory memory, int64_t rows,
                           int64_t cols);
 
