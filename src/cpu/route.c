@@ -152,31 +152,34 @@ static int64_t even_piece(int64_t extent, int64_t limit, int64_t grain)
     return tropic_round_up(tropic_ceil_div(extent, tropic_ceil_div(extent, limit)), grain);
 }
 
-/* The largest blocks: a tile's rows of A take under half of L1, and a block of B half of L2. */
-static tropic_blocking cache_limits(const tropic_route *route, const tropic_product *product)
+/* A tile's rows of A take under half of L1. Witnesses go deeper, since each block of terms costs
+ * a search. */
+static int64_t depth_limit(const tropic_route *route, tropic_type type, bool witnessed)
 {
-    const tropic_kernels *kernels = tropic_kernels_of(route->isa, product->c.type);
-    const int64_t size = (int64_t)tropic_type_size(product->c.type);
-    const int64_t fitting = route->caches.level1 * 3 / 8 / kernels->tile_rows / size;
-    const int64_t deepest = tropic_min(tropic_max(fitting / TROPIC_CHUNK, 1), 16) * TROPIC_CHUNK;
-    const int64_t depth = even_piece(product->a.cols, deepest, TROPIC_CHUNK);
-    const int64_t copies = product->witness.data ? 2 : 1;
-    const int64_t tiles = route->caches.level2 / 2 / copies / size / depth / kernels->tile_cols;
-    return (tropic_blocking){.rows = (int64_t)kernels->tile_rows * TROPIC_GROUP_TILES *
-                                     TROPIC_MAX_GROUPS,
-                             .cols = tropic_max(tiles, 1) * kernels->tile_cols,
-                             .depth = depth,
-                             .fused = route->fused};
+    const int64_t size = (int64_t)tropic_type_size(type);
+    const int64_t fitting =
+        route->caches.level1 * 3 / 8 / tropic_kernels_of(route->isa, type)->tile_rows / size;
+    return tropic_min(tropic_max(fitting / TROPIC_CHUNK, 1), 16) * TROPIC_CHUNK *
+           (witnessed ? 2 : 1);
 }
 
+/* A block of B takes half of L2. */
 static tropic_blocking blocking_of(const tropic_route *route, const tropic_product *product)
 {
-    const tropic_kernels *kernels = tropic_kernels_of(route->isa, product->c.type);
+    const tropic_type type = product->c.type;
+    const tropic_kernels *kernels = tropic_kernels_of(route->isa, type);
+    const bool witnessed = product->witness.data != NULL;
     const int64_t group = (int64_t)kernels->tile_rows * TROPIC_GROUP_TILES;
-    tropic_blocking blocking = cache_limits(route, product);
-    blocking.rows = even_piece(product->c.rows, blocking.rows, group);
-    blocking.cols = even_piece(product->c.cols, blocking.cols, kernels->tile_cols);
-    return blocking;
+    const int64_t depth =
+        even_piece(product->a.cols, depth_limit(route, type, witnessed), TROPIC_CHUNK);
+    const int64_t panel_bytes =
+        depth * kernels->tile_cols * (int64_t)tropic_type_size(type) * (witnessed ? 2 : 1);
+    const int64_t panels = tropic_max(route->caches.level2 / 2 / panel_bytes, 1);
+    return (tropic_blocking){
+        .rows = even_piece(product->c.rows, group * TROPIC_MAX_GROUPS, group),
+        .cols = even_piece(product->c.cols, panels * kernels->tile_cols, kernels->tile_cols),
+        .depth = depth,
+        .fused = route->fused};
 }
 
 /* A part may get larger blocks than the whole, so this bounds each block on its own. */
@@ -184,16 +187,17 @@ static size_t packed_bytes(const tropic_route *route, tropic_type type, int64_t 
                            int64_t k, bool witnessed)
 {
     const tropic_kernels *kernels = tropic_kernels_of(route->isa, type);
-    const int64_t size = (int64_t)tropic_type_size(type), copies = witnessed ? 2 : 1;
     const int64_t group = (int64_t)kernels->tile_rows * TROPIC_GROUP_TILES;
-    const int64_t depth = tropic_min(tropic_round_up(k, TROPIC_CHUNK), 16 * (int64_t)TROPIC_CHUNK);
-    const int64_t b_whole = tropic_round_up(n, kernels->tile_cols) * depth * size * copies;
-    const int64_t b_limit =
-        tropic_max(route->caches.level2 / 2, kernels->tile_cols * depth * size * copies);
-    const int64_t rows = b_whole <= b_limit
-                             ? group
-                             : tropic_min(tropic_round_up(m, group), group * TROPIC_MAX_GROUPS);
-    return (size_t)(rows * depth * size + tropic_min(b_whole, b_limit));
+    const int64_t depth =
+        tropic_min(tropic_round_up(k, TROPIC_CHUNK), depth_limit(route, type, witnessed));
+    const int64_t a_row = depth * (int64_t)tropic_type_size(type),
+                  b_col = a_row * (witnessed ? 2 : 1);
+    const int64_t b_whole = tropic_round_up(n, kernels->tile_cols) * b_col;
+    const int64_t b_limit = tropic_max(route->caches.level2 / 2, kernels->tile_cols * b_col);
+    if (b_whole <= b_limit)
+        return (size_t)(group * a_row + b_whole);
+    return (size_t)(tropic_min(tropic_round_up(m, group), group * TROPIC_MAX_GROUPS) * a_row +
+                    b_limit);
 }
 
 /* ---- Bools as bits ---- */

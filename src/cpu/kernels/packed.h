@@ -50,6 +50,7 @@ typedef struct block {
     const tropic_product *product;
     bool fused;
     int64_t first, row, col;
+    int64_t bottom; /* of the panel of A */
     operand *a, b, b_columns;
 } block;
 
@@ -101,6 +102,18 @@ static void value_tile(const place *where, tile_kernel *kernel, tile *job, int64
                  TILE_COLS);
 }
 
+/* While the first block of B is in use, the next group is still to be packed from its source. */
+static lookahead look_ahead(const block *job, int64_t i, int64_t depth)
+{
+    const tropic_matrix *a = &job->product->a;
+    const int64_t later = job->row + i + (job->col == 0 ? GROUP_ROWS : TILE_ROWS);
+    if (later + TILE_ROWS > job->bottom || (job->col == 0 && a->col_stride != 1))
+        return (lookahead){0};
+    if (job->col == 0)
+        return (lookahead){element_at(a, later, job->first), a->row_stride, CHUNK};
+    return (lookahead){job->a->data + (i + TILE_ROWS) * depth, CHUNK, (int64_t)TILE_ROWS * CHUNK};
+}
+
 static void multiply_block(block *job)
 {
     const agreement terms = prepare_block(job);
@@ -120,6 +133,7 @@ static void multiply_block(block *job)
             tile_kernel *kernel = choose_tile(next.semiring, terms.code, job->fused, where.cols);
             next.a = job->a->data + i * depth;
             next.b = job->b.data + j * depth;
+            next.ahead = j + TILE_COLS >= cols ? look_ahead(job, i, depth) : (lookahead){0};
             prefetch_c(&where);
             if (ELEMENT_TYPE != TROPIC_U64 && job->b_columns.data)
                 witness_tile(&where, kernel, &next, &terms, job->b_columns.data + j * depth);
@@ -151,7 +165,8 @@ static void multiply_panel(const tropic_product *product, const tropic_blocking 
     const int64_t cols = product->c.cols, padded = tropic_round_up(depth, CHUNK);
     element *b_space = space + tropic_packed_a_size(&TROPIC_KERNEL(tropic_kernels), blocking, cols);
     operand groups[TROPIC_MAX_GROUPS];
-    block job = {.product = product, .fused = blocking->fused, .first = first};
+    block job = {
+        .product = product, .fused = blocking->fused, .first = first, .bottom = top + rows};
     for (job.col = 0; job.col < cols; job.col += blocking->cols) {
         load_b(&job, depth, tropic_min(blocking->cols, cols - job.col), b_space);
         for (int64_t i = 0; i < rows; i += GROUP_ROWS) {

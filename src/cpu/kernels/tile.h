@@ -4,22 +4,48 @@
 
 #include "cpu/kernels/pack.h"
 
-/* Terms in one turn of the inner loop. */
-enum { TILE_UNROLL = 4, HALF_VECTORS = TILE_VECTORS / 2, HALF_COLS = TILE_COLS / 2 };
+enum {
+    TILE_SIZE = TILE_ROWS * TILE_COLS,
+    HALF_VECTORS = TILE_VECTORS / 2,
+    HALF_COLS = TILE_COLS / 2
+};
+
+/* Rows of A that a later tile will need. A tile fetches a chunk of them with each of its own. */
+typedef struct lookahead {
+    const element *rows; /* NULL: none */
+    int64_t row_stride, chunk_stride;
+} lookahead;
+
+/* For witnesses: each element's sum so far, and the last chunk that improved it. */
+typedef struct tile_record {
+    _Alignas(CACHE_LINE) element best[TILE_SIZE];
+    element chunk[TILE_SIZE]; /* positions */
+} tile_record;
 
 typedef struct tile {
     tropic_semiring semiring;
     int64_t depth; /* at least 1 */
     const element *a, *b;
+    lookahead ahead;
     const agreement *decoding; /* NULL leaves the sums as they are */
     bool accumulate;
     element *c;
     int64_t c_stride;
+    /* Instead of C: the same places in a tile_record, whose sums start as the zero. */
+    element *best, *chunk;
 } tile;
 
 typedef void tile_kernel(const tile *job);
 
 typedef enum tile_form { UNGUARDED_FORM, FUSED_FORM, GUARDED_FORM } tile_form;
+
+TROPIC_INLINE void tile_prefetch(const lookahead *ahead, int64_t chunk)
+{
+    const element *row = ahead->rows + chunk * ahead->chunk_stride;
+    for (int i = 0; i < TILE_ROWS; i++)
+        for (int p = 0; p < CHUNK; p += LINE_ELEMENTS)
+            __builtin_prefetch(row + i * ahead->row_stride + p, 0, 2);
+}
 
 /* One term for every sum of the tile. */
 TROPIC_INLINE void tile_step(tropic_semiring semiring, tile_form form, int vectors,
@@ -33,13 +59,28 @@ TROPIC_INLINE void tile_step(tropic_semiring semiring, tile_form form, int vecto
     TROPIC_UNROLLED
     for (int i = 0; i < TILE_ROWS; i++) {
         const vector x = vector_broadcast(a[(ptrdiff_t)i * CHUNK]);
-        /* Broadcasts share the multiplier's pipes, so one row evens the load by plain adds. */
-        const bool fused = form == FUSED_FORM && i > 0;
         TROPIC_UNROLLED
         for (int v = 0; v < vectors; v++)
             sums[i][v] = form == GUARDED_FORM
                              ? vector_sum(semiring, sums[i][v], vector_product(semiring, x, y[v]))
-                             : vector_update(semiring, fused, sums[i][v], x, y[v]);
+                             : vector_update(semiring, form == FUSED_FORM, sums[i][v], x, y[v]);
+    }
+}
+
+/* Words of bools can improve only while they are empty. */
+TROPIC_INLINE void tile_note(tropic_semiring semiring, int vectors, const tile *job, int64_t chunk,
+                             vector sums[TILE_ROWS][TILE_VECTORS])
+{
+    element *const best = job->best, *const chunks = job->chunk;
+    TROPIC_UNROLLED
+    for (int each = 0; each < TILE_ROWS * vectors; each++) {
+        const int64_t i = each / vectors, v = each % vectors, at = i * TILE_COLS + v * LANES;
+        const vector old = vector_load(best + at);
+        const mask improved = ELEMENT_IS_LOGICAL ? vector_equal(old, vector_broadcast(0))
+                                                 : vector_beats(semiring, sums[i][v], old);
+        vector_store(best + at, sums[i][v]);
+        vector_store(chunks + at,
+                     vector_select(improved, positions(chunk), vector_load(chunks + at)));
     }
 }
 
@@ -81,19 +122,27 @@ TROPIC_INLINE void run_tile(tropic_semiring semiring, tile_form form, int vector
     TROPIC_UNROLLED
     for (int at = 0; at < TILE_ROWS * vectors; at++)
         sums[at / vectors][at % vectors] = vector_zero(semiring);
-    const int unroll = form == GUARDED_FORM ? 1 : TILE_UNROLL;
-    const element *chunk = job->a, *b = job->b;
-    for (int64_t left = job->depth; left > 0;
-         left -= CHUNK, chunk += (ptrdiff_t)TILE_ROWS * CHUNK) {
-        const element *a = chunk, *const end = chunk + tropic_min(left, CHUNK);
-#pragma GCC unroll 1
-        do {
-            TROPIC_UNROLLED
-            for (int u = 0; u < unroll; u++, a++, b += TILE_COLS)
-                tile_step(semiring, form, vectors, a, b, sums);
-        } while (a < end);
+
+    const element *a = job->a, *b = job->b;
+    for (int64_t chunk = 0; chunk * CHUNK < job->depth;
+         chunk++, a += (ptrdiff_t)TILE_ROWS * CHUNK) {
+        const int64_t terms = tropic_min(job->depth - chunk * CHUNK, CHUNK);
+        if (job->ahead.rows)
+            tile_prefetch(&job->ahead, chunk);
+        if (form == GUARDED_FORM) {
+            for (int64_t p = 0; p < terms; p++, b += TILE_COLS)
+                tile_step(semiring, form, vectors, a + p, b, sums);
+        } else {
+            /* Written out by hand, the four steps make gcc spill the sums. */
+#pragma GCC unroll 4
+            for (int64_t p = 0; p < terms; p++, b += TILE_COLS)
+                tile_step(semiring, form, vectors, a + p, b, sums);
+        }
+        if (job->best)
+            tile_note(semiring, vectors, job, chunk, sums);
     }
-    tile_finish(semiring, vectors, job, sums);
+    if (!job->best)
+        tile_finish(semiring, vectors, job, sums);
 }
 
 static void whole_tile(const tile *job)
@@ -122,7 +171,13 @@ static void whole_guarded_tile(const tile *job)
 {
     tile right = *job;
     right.b += HALF_COLS;
-    right.c += HALF_COLS;
+    right.ahead.rows = NULL;
+    if (job->best) {
+        right.best += HALF_COLS;
+        right.chunk += HALF_COLS;
+    } else {
+        right.c += HALF_COLS;
+    }
     half_guarded_tile(job);
     half_guarded_tile(&right);
 }

@@ -1,4 +1,4 @@
-/* Witnesses in two phases. The plain tile runs a chunk at a time, and each element remembers the
+/* Witnesses in two phases. While the plain tile runs, each element remembers the
  * last chunk that improved it. Only an element that then improves C has that chunk searched. */
 #ifndef TROPIC_CPU_KERNELS_WITNESS_H
 #define TROPIC_CPU_KERNELS_WITNESS_H
@@ -6,7 +6,7 @@
 #include "cpu/kernels/tile.h"
 
 enum {
-    TILE_SIZE = TILE_ROWS * TILE_COLS,
+
     TERMS_PER_ELEMENT = ELEMENT_IS_LOGICAL ? ELEMENT_BITS : 1
 };
 
@@ -15,11 +15,6 @@ typedef struct place {
     const tropic_product *product;
     int64_t first, row, col, rows, cols;
 } place;
-
-typedef struct tile_record {
-    _Alignas(CACHE_LINE) element best[TILE_SIZE];
-    element_signed chunk[TILE_SIZE];
-} tile_record;
 
 /* Words of bools count only as empty or not. */
 TROPIC_INLINE vector as_value(vector sums)
@@ -30,45 +25,14 @@ TROPIC_INLINE vector as_value(vector sums)
                : sums;
 }
 
-TROPIC_INLINE void note_improvements(tropic_semiring semiring, const element *latest, int64_t chunk,
-                                     int64_t width, tile_record *record)
+static void record_chunks(tile_kernel *kernel, tile job, tile_record *record)
 {
-    for (int64_t j = 0; j < width; j += LANES) {
-        TROPIC_UNROLLED
-        for (int64_t i = 0; i < TILE_ROWS; i++) {
-            const int64_t at = i * TILE_COLS + j;
-            const vector x = as_value(vector_load(latest + at));
-            const vector best = vector_load(record->best + at);
-            element *chunks = (element *)(record->chunk + at);
-            vector_store(record->best + at, vector_sum(semiring, best, x));
-            vector_store(chunks, vector_select(vector_beats(semiring, x, best), positions(chunk),
-                                               vector_load(chunks)));
-        }
-    }
-}
-
-static void record_chunks(tile_kernel *kernel, tile job, int64_t width, tile_record *record)
-{
-    _Alignas(CACHE_LINE) element latest[TILE_SIZE];
-    const int64_t depth = job.depth;
-    for (int at = 0; at < TILE_SIZE; at += LANES) {
+    for (int at = 0; at < TILE_SIZE; at += LANES)
         vector_store(record->best + at, vector_zero(job.semiring));
-        vector_store((element *)(record->chunk + at), positions(0));
-    }
-    job.decoding = NULL;
-    job.accumulate = false;
-    job.c = latest;
-    job.c_stride = TILE_COLS;
-    for (int64_t chunk = 0; chunk * CHUNK < depth; chunk++) {
-        job.depth = tropic_min(CHUNK, depth - chunk * CHUNK);
-        kernel(&job);
-        if (semiring_minimises(job.semiring))
-            note_improvements(TROPIC_MIN_PLUS, latest, chunk, width, record);
-        else
-            note_improvements(TROPIC_MAX_PLUS, latest, chunk, width, record);
-        job.a += (ptrdiff_t)TILE_ROWS * CHUNK;
-        job.b += (ptrdiff_t)CHUNK * TILE_COLS;
-    }
+    memset(record->chunk, 0, sizeof record->chunk);
+    job.best = record->best;
+    job.chunk = record->chunk;
+    kernel(&job);
 }
 
 /* The first term of a chunk that equals `target`. There is one. */
@@ -81,7 +45,7 @@ TROPIC_INLINE int search_chunk(tropic_semiring semiring, bool guarded, const ele
         const vector x = vector_load(a + p), y = vector_load(b + p);
         const vector term =
             guarded ? vector_product(semiring, x, y) : vector_product_unguarded(semiring, x, y);
-        hits |= mask_bits(vector_equal(as_value(term), vector_broadcast(target))) << p;
+        hits |= mask_bits(vector_equal(as_value(term), as_value(vector_broadcast(target)))) << p;
     }
     const int p = __builtin_ctzll(hits);
 #if ELEMENT_IS_LOGICAL
@@ -109,7 +73,9 @@ TROPIC_INLINE void search_all(tropic_semiring semiring, bool guarded, const plac
     for (int item = 0, count = list->count; item < count; item++) {
         const size_t at = list->at[item];
         const int64_t i = (int64_t)(at / TILE_COLS), j = (int64_t)(at % TILE_COLS);
-        const int64_t chunk = record->chunk[at];
+        element_signed position;
+        memcpy(&position, record->chunk + at, sizeof position);
+        const int64_t chunk = position;
         const int term =
             search_chunk(semiring, guarded, a + (chunk * TILE_ROWS + i) * CHUNK,
                          b_columns + (chunk * TILE_COLS + j) * CHUNK, record->best[at]);
@@ -175,13 +141,13 @@ static void witness_tile(const place *where, tile_kernel *kernel, const tile *jo
 {
     const tropic_product *product = where->product;
     tile_record record;
-    record_chunks(kernel, *job, tropic_round_up(where->cols, LANES), &record);
+    record_chunks(kernel, *job, &record);
     search_list wins, ties;
     wins.count = ties.count = 0;
     for (int64_t i = 0; i < where->rows; i++)
         for (int64_t j = 0; j < where->cols; j += LANES) {
             const int64_t at = i * TILE_COLS + j;
-            vector best = vector_load(record.best + at);
+            vector best = as_value(vector_load(record.best + at));
             if (ELEMENT_IS_INTEGER && job->decoding)
                 best = decode(job->semiring, terms, best);
             const outcome result =
