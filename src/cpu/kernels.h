@@ -7,7 +7,7 @@
 #include "core/backend.h"
 
 /* Packed operands are laid out, and witnesses searched, in chunks of this many terms. */
-enum { TROPIC_CHUNK = 32 };
+enum { TROPIC_CHUNK = 32, TROPIC_MAX_DEPTH = 32 * TROPIC_CHUNK };
 
 /* Panels of A are packed and surveyed in groups of this many tiles. */
 enum { TROPIC_GROUP_TILES = 8, TROPIC_MAX_GROUPS = 64 };
@@ -16,7 +16,7 @@ enum { TROPIC_GROUP_TILES = 8, TROPIC_MAX_GROUPS = 64 };
 typedef struct tropic_blocking {
     int64_t rows;  /* of A at a time: whole groups, and at most TROPIC_MAX_GROUPS */
     int64_t cols;  /* of B at a time: whole tiles */
-    int64_t depth; /* terms at a time: whole chunks */
+    int64_t depth; /* terms at a time: whole chunks, and at most TROPIC_MAX_DEPTH */
     bool fused;    /* see vector_update */
 } tropic_blocking;
 

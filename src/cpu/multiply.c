@@ -16,6 +16,8 @@ enum {
     TASKS_PER_THREAD = 4,
     /* The largest C, in elements, of which each thread may keep a copy. */
     SMALL_C = 128 * 128,
+    /* A block of C whose packing costs next to nothing. */
+    LARGE_BLOCK = 1024 * 1024,
     CACHE_LINE = 64
 };
 
@@ -92,7 +94,10 @@ static void split(plan *job)
         job->depth_parts = parts;
         job->thread_bytes += 3 * copy_bytes(&job->product.c);
     } else {
-        choose_grid(job, parts);
+        /* Where blocks stay large, more of them even out cores of unequal speed. */
+        const int64_t large_blocks = job->product.c.rows * job->product.c.cols / LARGE_BLOCK;
+        choose_grid(job,
+                    large_blocks >= parts * TASKS_PER_THREAD ? parts * TASKS_PER_THREAD : parts);
     }
 }
 

@@ -159,8 +159,8 @@ static int64_t depth_limit(const tropic_route *route, tropic_type type, bool wit
     const int64_t size = (int64_t)tropic_type_size(type);
     const int64_t fitting =
         route->caches.level1 * 3 / 8 / tropic_kernels_of(route->isa, type)->tile_rows / size;
-    return tropic_min(tropic_max(fitting / TROPIC_CHUNK, 1), 16) * TROPIC_CHUNK *
-           (witnessed ? 2 : 1);
+    const int64_t depth = tropic_max(fitting / TROPIC_CHUNK, 1) * TROPIC_CHUNK;
+    return tropic_min(depth, TROPIC_MAX_DEPTH / 2) * (witnessed ? 2 : 1);
 }
 
 /* A block of B takes half of L2. */

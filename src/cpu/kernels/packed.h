@@ -114,32 +114,43 @@ static lookahead look_ahead(const block *job, int64_t i, int64_t depth)
     return (lookahead){job->a->data + (i + TILE_ROWS) * depth, CHUNK, (int64_t)TILE_ROWS * CHUNK};
 }
 
+/* One row of tiles, which starts at row i of the group. */
+static void multiply_tile_row(const block *job, const agreement *terms, int64_t i)
+{
+    const int64_t rows = tropic_min(TILE_ROWS, job->a->source.rows - i), cols = job->b.source.cols;
+    const int64_t depth = tropic_round_up(job->b.source.rows, CHUNK);
+    const element *a = job->a->data + i * depth;
+    tile next = {.semiring = job->product->semiring,
+                 .depth = job->b.source.rows,
+                 .decoding = terms->code == STAND_IN || terms->code == BIASED ? terms : NULL};
+#if A_IS_DOUBLED
+    _Alignas(CACHE_LINE) a_element doubled[TILE_ROWS * TROPIC_MAX_DEPTH];
+    for (int64_t at = 0; at < TILE_ROWS * depth; at++)
+        doubled[at] = (element_bits)a[at] * 0x10001u;
+    next.a = doubled;
+#else
+    next.a = a;
+#endif
+    for (int64_t j = 0; j < cols; j += TILE_COLS) {
+        const place where = {job->product, job->first, job->row + i,
+                             job->col + j, rows,       tropic_min(TILE_COLS, cols - j)};
+        tile_kernel *kernel = choose_tile(next.semiring, terms->code, job->fused, where.cols);
+        next.b = job->b.data + j * depth;
+        if (j + TILE_COLS >= cols)
+            next.ahead = look_ahead(job, i, depth);
+        prefetch_c(&where);
+        if (ELEMENT_TYPE != TROPIC_U64 && job->b_columns.data)
+            witness_tile(&where, kernel, &next, terms, a, job->b_columns.data + j * depth);
+        else
+            value_tile(&where, kernel, &next, tile_width(terms->code, where.cols));
+    }
+}
+
 static void multiply_block(block *job)
 {
     const agreement terms = prepare_block(job);
-    const int64_t rows = job->a->source.rows, cols = job->b.source.cols;
-    const int64_t depth = tropic_round_up(job->b.source.rows, CHUNK);
-    tile next = {.semiring = job->product->semiring,
-                 .depth = job->b.source.rows,
-                 .decoding = terms.code == STAND_IN || terms.code == BIASED ? &terms : NULL};
-    for (int64_t i = 0; i < rows; i += TILE_ROWS)
-        for (int64_t j = 0; j < cols; j += TILE_COLS) {
-            const place where = {job->product,
-                                 job->first,
-                                 job->row + i,
-                                 job->col + j,
-                                 tropic_min(TILE_ROWS, rows - i),
-                                 tropic_min(TILE_COLS, cols - j)};
-            tile_kernel *kernel = choose_tile(next.semiring, terms.code, job->fused, where.cols);
-            next.a = job->a->data + i * depth;
-            next.b = job->b.data + j * depth;
-            next.ahead = j + TILE_COLS >= cols ? look_ahead(job, i, depth) : (lookahead){0};
-            prefetch_c(&where);
-            if (ELEMENT_TYPE != TROPIC_U64 && job->b_columns.data)
-                witness_tile(&where, kernel, &next, &terms, job->b_columns.data + j * depth);
-            else
-                value_tile(&where, kernel, &next, tile_width(terms.code, where.cols));
-        }
+    for (int64_t i = 0; i < job->a->source.rows; i += TILE_ROWS)
+        multiply_tile_row(job, &terms, i);
 }
 
 static void load_b(block *job, int64_t depth, int64_t cols, element *space)

@@ -14,6 +14,12 @@
 
 enum { CACHE_LINE = 64, LINE_ELEMENTS = CACHE_LINE / (int)sizeof(element) };
 
+/* Into L2, for a use that is some way off. */
+TROPIC_INLINE void prefetch_far(const element *address)
+{
+    __builtin_prefetch(address, 0, 2);
+}
+
 TROPIC_INLINE int lanes_within(int64_t count)
 {
     return (int)tropic_min(count, LANES);

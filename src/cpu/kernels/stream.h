@@ -36,6 +36,7 @@ OUT_OF_LINE element total_of(tropic_semiring semiring, vector sums)
 /* Rows of A against one column of B. Both are contiguous, and at least a vector long. */
 typedef struct dot {
     const element *a[STREAMS], *b;
+    const element *ahead; /* a run of A as long, to fetch for later */
     int64_t depth;
 } dot;
 
@@ -49,6 +50,7 @@ TROPIC_INLINE void sum_dots(tropic_semiring semiring, const dot *job, vector *re
     for (int64_t next = 0; next < job->depth; next += LANES) {
         const int64_t p = tropic_min(next, job->depth - LANES);
         const vector y = vector_load(job->b + p);
+        prefetch_far(job->ahead + p);
         TROPIC_UNROLLED
         for (int i = 0; i < STREAMS; i++)
             sums[i] = vector_sum(semiring, sums[i],
@@ -114,6 +116,12 @@ static void multiply_rows_by_held(const tropic_product *product, const held_colu
         for (int64_t j = 0; j < held->cols; j++) {
             vector sums[STREAMS];
             job.b = held->columns + j * held->stride + p;
+            /* Memory would idle while A is read again, so each column fetches a row's next run. */
+            job.ahead = job.a[j % STREAMS];
+            if (rereads && p + 2 * run <= held->depth)
+                job.ahead += run;
+            else if (rereads && row + 2 * (int64_t)STREAMS <= product->c.rows)
+                job.ahead += STREAMS * product->a.row_stride - p;
             WITH_CONSTANT_SEMIRING(product->semiring, sum_dots, &job, sums);
             for (int i = 0; i < rows; i++)
                 settle_dot(product, held->first + p, row + i, held->left + j, &job, i,
@@ -154,6 +162,7 @@ static void multiply_dots(const tropic_product *product)
 typedef struct scaled_rows {
     element a[STREAMS];
     const element *b[STREAMS];
+    const element *ahead;   /* a later row of B, to fetch while these are read again */
     int64_t position, cols; /* cols is at least a vector */
     element *sums, *found;
 } scaled_rows;
@@ -166,6 +175,7 @@ TROPIC_INLINE void add_scaled_rows(tropic_semiring semiring, bool witnessed,
     for (int64_t next = 0; next < job.cols; next += LANES) {
         const int64_t j = tropic_min(next, job.cols - LANES);
         vector sums = vector_load(job.sums + next);
+        prefetch_far(job.ahead + j);
         vector found = witnessed ? vector_load(job.found + next) : sums;
         TROPIC_UNROLLED
         for (int p = 0; p < STREAMS; p++) {
@@ -226,6 +236,10 @@ static void multiply_held_rows(const tropic_product *product, const held_rows *h
                 job.a[s] = *element_at(&product->a, held->top + i, term);
                 job.b[s] = element_at(&product->b, term, held->left);
             }
+            const int64_t later = held->first + p + STREAMS + i % STREAMS;
+            job.ahead = held->rows > 1 && later < product->b.rows
+                            ? element_at(&product->b, later, held->left)
+                            : job.b[0];
             run_scaled_rows(product, &job);
         }
     for (int64_t i = 0; i < held->rows; i++)

@@ -13,6 +13,7 @@ enum {
     STRIP_DEPTH = 128,
     /* This many rows of A stay in cache from one strip to the next. */
     STRIP_HEIGHT = 256,
+    MATRICES_AHEAD = 3,
     /* A vector of elements needs this many vectors of counts. */
     TALLIES = 64 / ELEMENT_BITS,
     TALLY_LANES = VECTOR_BYTES / (int)sizeof(double)
@@ -302,6 +303,18 @@ TROPIC_INLINE void advance(tropic_matrix *view, size_t element_bytes)
         view->data = (char *)view->data + view->batch_stride * (int64_t)element_bytes;
 }
 
+/* Fetches a later matrix of the batch, if it is small and lies in one piece. */
+TROPIC_INLINE void prefetch_matrix(const tropic_matrix *view)
+{
+    const int64_t size = view->rows * view->cols;
+    if (size > 64 * (int64_t)LINE_ELEMENTS || view->batch_stride == 0 ||
+        (view->rows - 1) * view->row_stride + (view->cols - 1) * view->col_stride != size - 1)
+        return;
+    const element *later = (const element *)view->data + MATRICES_AHEAD * view->batch_stride;
+    for (int64_t at = 0; at < size; at += LINE_ELEMENTS)
+        prefetch_far(later + at);
+}
+
 static void multiply_strips(const tropic_product *product)
 {
     multiply_matrix_by_strips(product);
@@ -316,6 +329,11 @@ static void multiply_strips(const tropic_product *product)
         advance(&next.a_counts, sizeof(double));
         advance(&next.b_counts, sizeof(double));
         advance(&next.c_counts, sizeof(double));
+        if (index + MATRICES_AHEAD < product->c.batch) {
+            prefetch_matrix(&next.a);
+            prefetch_matrix(&next.b);
+            prefetch_matrix(&next.c);
+        }
         multiply_matrix_by_strips(&next);
     }
 }

@@ -10,6 +10,22 @@ enum {
     HALF_COLS = TILE_COLS / 2
 };
 
+/* A's elements as tiles read them. x86 broadcasts 32 bits in its load unit but 16 only with a
+ * shuffle, so an i16 is stored twice over. */
+#if ELEMENT_BITS == 16 && defined(__x86_64__)
+#define A_IS_DOUBLED 1
+typedef uint32_t a_element;
+#else
+#define A_IS_DOUBLED 0
+typedef element a_element;
+#endif
+
+TROPIC_INLINE vector broadcast_a(a_element x)
+{
+    typedef a_element a_vector __attribute__((vector_size(VECTOR_BYTES)));
+    return (vector)(x - (a_vector){0});
+}
+
 /* Rows of A that a later tile will need. A tile fetches a chunk of them with each of its own. */
 typedef struct lookahead {
     const element *rows; /* NULL: none */
@@ -25,7 +41,8 @@ typedef struct tile_record {
 typedef struct tile {
     tropic_semiring semiring;
     int64_t depth; /* at least 1 */
-    const element *a, *b;
+    const a_element *a;
+    const element *b;
     lookahead ahead;
     const agreement *decoding; /* NULL leaves the sums as they are */
     bool accumulate;
@@ -44,12 +61,12 @@ TROPIC_INLINE void tile_prefetch(const lookahead *ahead, int64_t chunk)
     const element *row = ahead->rows + chunk * ahead->chunk_stride;
     for (int i = 0; i < TILE_ROWS; i++)
         for (int p = 0; p < CHUNK; p += LINE_ELEMENTS)
-            __builtin_prefetch(row + i * ahead->row_stride + p, 0, 2);
+            prefetch_far(row + i * ahead->row_stride + p);
 }
 
 /* One term for every sum of the tile. */
 TROPIC_INLINE void tile_step(tropic_semiring semiring, tile_form form, int vectors,
-                             const element *a, const element *b,
+                             const a_element *a, const element *b,
                              vector sums[TILE_ROWS][TILE_VECTORS])
 {
     vector y[TILE_VECTORS];
@@ -58,7 +75,7 @@ TROPIC_INLINE void tile_step(tropic_semiring semiring, tile_form form, int vecto
         y[v] = vector_load(b + (ptrdiff_t)v * LANES);
     TROPIC_UNROLLED
     for (int i = 0; i < TILE_ROWS; i++) {
-        const vector x = vector_broadcast(a[(ptrdiff_t)i * CHUNK]);
+        const vector x = broadcast_a(a[(ptrdiff_t)i * CHUNK]);
         TROPIC_UNROLLED
         for (int v = 0; v < vectors; v++)
             sums[i][v] = form == GUARDED_FORM
@@ -123,7 +140,8 @@ TROPIC_INLINE void run_tile(tropic_semiring semiring, tile_form form, int vector
     for (int at = 0; at < TILE_ROWS * vectors; at++)
         sums[at / vectors][at % vectors] = vector_zero(semiring);
 
-    const element *a = job->a, *b = job->b;
+    const a_element *a = job->a;
+    const element *b = job->b;
     for (int64_t chunk = 0; chunk * CHUNK < job->depth;
          chunk++, a += (ptrdiff_t)TILE_ROWS * CHUNK) {
         const int64_t terms = tropic_min(job->depth - chunk * CHUNK, CHUNK);

@@ -16,6 +16,13 @@ typedef struct place {
     int64_t first, row, col, rows, cols;
 } place;
 
+/* What a search reads: the tile's rows of A and columns of B, both as pack_rows leaves them. */
+typedef struct haystack {
+    const element *a, *b;
+    bool guarded;
+    const tile_record *record;
+} haystack;
+
 /* Words of bools count only as empty or not. */
 TROPIC_INLINE vector as_value(vector sums)
 {
@@ -62,8 +69,7 @@ typedef struct search_list {
 } search_list;
 
 TROPIC_INLINE void search_all(tropic_semiring semiring, bool guarded, const place *where,
-                              const element *a, const element *b_columns, const tile_record *record,
-                              const search_list *list)
+                              haystack in, const search_list *list)
 {
     if (guarded && !needs_guard(semiring))
         return;
@@ -74,25 +80,22 @@ TROPIC_INLINE void search_all(tropic_semiring semiring, bool guarded, const plac
         const size_t at = list->at[item];
         const int64_t i = (int64_t)(at / TILE_COLS), j = (int64_t)(at % TILE_COLS);
         element_signed position;
-        memcpy(&position, record->chunk + at, sizeof position);
+        memcpy(&position, in.record->chunk + at, sizeof position);
         const int64_t chunk = position;
-        const int term =
-            search_chunk(semiring, guarded, a + (chunk * TILE_ROWS + i) * CHUNK,
-                         b_columns + (chunk * TILE_COLS + j) * CHUNK, record->best[at]);
+        const int term = search_chunk(semiring, guarded, in.a + (chunk * TILE_ROWS + i) * CHUNK,
+                                      in.b + (chunk * TILE_COLS + j) * CHUNK, in.record->best[at]);
         corner[i * witnesses.row_stride + j * witnesses.col_stride] =
             (int32_t)(base + chunk * CHUNK * TERMS_PER_ELEMENT + term);
     }
 }
 
-static void search(const place *where, const tile *job, bool guarded, const element *b_columns,
-                   const tile_record *record, const search_list *list)
+static void search(const place *where, const haystack *in, const search_list *list)
 {
-    if (ELEMENT_IS_INTEGER && guarded)
-        WITH_CONSTANT_SEMIRING(job->semiring, search_all, true, where, job->a, b_columns, record,
-                               list);
+    const tropic_semiring semiring = where->product->semiring;
+    if (ELEMENT_IS_INTEGER && in->guarded)
+        WITH_CONSTANT_SEMIRING(semiring, search_all, true, where, *in, list);
     else
-        WITH_CONSTANT_SEMIRING(job->semiring, search_all, false, where, job->a, b_columns, record,
-                               list);
+        WITH_CONSTANT_SEMIRING(semiring, search_all, false, where, *in, list);
 }
 
 TROPIC_INLINE void list_lanes(search_list *list, int64_t at, uint64_t lanes)
@@ -117,8 +120,7 @@ static void clear_witnesses(const place *where)
 }
 
 /* A tie with C keeps the smaller of the old witness and ours. */
-static void merge_ties(const place *where, const tile *job, bool guarded, const element *b_columns,
-                       const tile_record *record, const search_list *ties)
+static void merge_ties(const place *where, const haystack *in, const search_list *ties)
 {
     const tropic_product *product = where->product;
     for (int item = 0; item < ties->count; item++) {
@@ -131,13 +133,13 @@ static void merge_ties(const place *where, const tile *job, bool guarded, const 
         search_list one;
         one.count = 1;
         one.at[0] = (uint16_t)at;
-        search(where, job, guarded, b_columns, record, &one);
+        search(where, in, &one);
         *witness = old < *witness ? old : *witness;
     }
 }
 
 static void witness_tile(const place *where, tile_kernel *kernel, const tile *job,
-                         const agreement *terms, const element *b_columns)
+                         const agreement *terms, const element *a, const element *b_columns)
 {
     const tropic_product *product = where->product;
     tile_record record;
@@ -159,8 +161,9 @@ static void witness_tile(const place *where, tile_kernel *kernel, const tile *jo
         }
     if (witnesses_are_fresh(product, where->first))
         clear_witnesses(where);
-    search(where, job, terms->code == GUARDED, b_columns, &record, &wins);
-    merge_ties(where, job, terms->code == GUARDED, b_columns, &record, &ties);
+    const haystack in = {a, b_columns, terms->code == GUARDED, &record};
+    search(where, &in, &wins);
+    merge_ties(where, &in, &ties);
 }
 
 #endif
