@@ -7,6 +7,9 @@ add_graph_test_program(test_graph
   main.c test_edge_list.c test_formats.c test_npy.c test_scale.c test_weights.c)
 tropic_add_test(graph.readers COMMAND test_graph)
 
+add_graph_test_program(test_graph_files test_real_files.c)
+tropic_add_test(graph.real-files COMMAND test_graph_files)
+
 # Few machines have such a locale installed, so the test compiles its own where it can.
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 if(NOT EXISTS ${locales}/tr_TR/LC_NUMERIC)
