@@ -1,0 +1,24 @@
+"""Runs the examples in docs/python.md."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
+EXAMPLES = re.findall(r"```pycon\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [pytest.param(text, marks=[pytest.mark.torch] * ("torch" in text)) for text in EXAMPLES],
+    ids=range(len(EXAMPLES)),
+)
+def test_example(example):
+    if "torch" in example:
+        pytest.importorskip("torch")
+    test = doctest.DocTestParser().get_doctest(example, {}, MANUAL.name, str(MANUAL), 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed

@@ -1,0 +1,39 @@
+"""Matrix products and shortest paths over tropical semirings, on CPU threads and CUDA GPUs.
+
+For PyTorch's autograd, import tropic.torch.
+"""
+
+from . import _native
+from ._checks import SEMIRINGS, Semiring
+from ._errors import CudaError, ImprovingCycleError
+from ._paths import path, shortest_paths
+from ._products import (
+    matmul,
+    matmul_backward,
+    matmul_with_counts,
+    matmul_with_witness,
+    matrix_power,
+    one,
+    zero,
+)
+from ._runtime import info, release_workspaces
+
+__version__: str = _native.describe()[0]
+
+__all__ = [
+    "SEMIRINGS",
+    "CudaError",
+    "ImprovingCycleError",
+    "Semiring",
+    "info",
+    "matmul",
+    "matmul_backward",
+    "matmul_with_counts",
+    "matmul_with_witness",
+    "matrix_power",
+    "one",
+    "path",
+    "release_workspaces",
+    "shortest_paths",
+    "zero",
+]
