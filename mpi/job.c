@@ -11,8 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A slice takes a thread some milliseconds, and its sides are multiples of the kernels' tiles. */
-enum { SLICE_UPDATES = 1 << 29, SLICE_GRAIN = 192 };
+/* A slice takes a thread some milliseconds, or less if a product would otherwise have too few for
+ * a panel to pass down its tree. Its sides are multiples of the kernels' tiles. */
+enum { LONG_SLICE = 1 << 29, SHORT_SLICE = 1 << 26, FEWEST_SLICES = 8, SLICE_GRAIN = 192 };
 
 /* One call of MPI_Test may move only one fragment of a message. */
 enum { POLLS_BETWEEN_SLICES = 8 };
@@ -248,8 +249,9 @@ static void multiply_in_slices(tropic_mpi_job *job, tropic_context *queue,
                                const tropic_product *product)
 {
     const int64_t m = product->c.rows, n = product->c.cols;
-    const double area = (double)SLICE_UPDATES * tropic_context_threads(queue) /
-                        (double)tropic_max(product->a.cols, 1);
+    const double scale = tropic_context_threads(queue) / (double)tropic_max(product->a.cols, 1);
+    const double area =
+        fmin(fmax((double)(m * n) / FEWEST_SLICES, SHORT_SLICE * scale), LONG_SLICE * scale);
     const int64_t side = tropic_round_up((int64_t)sqrt(area) + 1, SLICE_GRAIN);
     for (int64_t row = 0, rows; row < m; row += rows) {
         bool busy = tropic_mpi_poll(job);

@@ -53,7 +53,8 @@ static tropic_status survey(MPI_Comm comm, tropic_mpi_grid_info *info)
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Comm_size, comm, &info->node_ranks));
     census mine = {{0}, {0}}, node;
     mark_process(0, mine.ranks);
-    mark_places(mine.ranks);
+    if (omp_get_proc_bind() != omp_proc_bind_false)
+        mark_places(mine.ranks);
     mark_process(getppid(), mine.launchers);
     TROPIC_TRY(
         TROPIC_MPI_CALL(MPI_Allreduce, &mine, &node, 2 * CPU_SETSIZE, MPI_INT, MPI_SUM, comm));
