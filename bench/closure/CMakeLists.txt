@@ -1,0 +1,11 @@
+tropic_bench_suite(closure closure.c cases.c dijkstra.c gpu.c workloads.c)
+target_link_libraries(tropic-bench PRIVATE Tropic::graph)
+if(TROPIC_HAVE_CUDA)
+  set_source_files_properties(gpu.c TARGET_DIRECTORY tropic-bench PROPERTIES
+    COMPILE_DEFINITIONS HAS_CUDA)
+  target_link_libraries(tropic-bench PRIVATE Tropic::cuda)
+endif()
+if(TROPIC_HAVE_MPI)
+  tropic_bench_suite(distributed_closure distributed.c)
+  target_link_libraries(tropic-bench PRIVATE Tropic::mpi)
+endif()

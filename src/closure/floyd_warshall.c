@@ -324,6 +324,9 @@ static tropic_status run_with_inner(tropic_call *call, schedule *outer,
     if (exchange->status == TROPIC_OK)
         *done = run(outer, options, cycle);
     outer->inner = NULL;
+    /* After a failure, queued work may still use what is about to be freed. */
+    if (exchange->status != TROPIC_OK)
+        outer->ahead_queue->backend->finish(outer->ahead_queue);
     return nests ? close_schedule(call, &inner) : TROPIC_OK;
 }
 
