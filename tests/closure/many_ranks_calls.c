@@ -89,9 +89,18 @@ static void shares_larger_than_the_device_stream(void **state)
     test_random random = {3};
     test_graph graph = graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, 2 * VERTICES);
     const size_t capacity = fake_device.capacity;
-    fake_device.capacity = sizeof(int16_t) * VERTICES * VERTICES / (size_t)world.ranks;
-    assert_all_ways_agree(&graph, 0, LAYOUT_ROWS);
+    graph_answer answer = graph_solve(&graph);
+    for (closure_way way = WAY_IN_PLACE; way <= WAY_DENSE; way++) {
+        /* One group of lanes has to fit, and at this size it is as large as a share. */
+        const int parts = way == WAY_IN_PLACE ? world.ranks : 1;
+        fake_device.capacity = sizeof(int16_t) * VERTICES * VERTICES / (size_t)parts;
+        closure_run run = closure_run_for(&graph, way, VERTICES, true, LAYOUT_ROWS);
+        assert_ok(closure_run_go(&run));
+        assert_run_gives(&run, &answer);
+        closure_run_free(&run);
+    }
     fake_device.capacity = capacity;
+    test_matrix_free(&answer.distances);
     graph_free(&graph);
 }
 
