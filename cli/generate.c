@@ -1,0 +1,219 @@
+/* tropic generate: seeded graphs. A vertex's edges depend on the seed and that vertex alone, so
+ * every format and rank count gives the same graph. */
+#include "commands.h"
+#include "numbers.h"
+#include "output.h"
+#include "text.h"
+#include "world.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { DEFAULT_DEGREE = 8, DEFAULT_MAX_WEIGHT = 100, BUFFER_BYTES = 1 << 22, LONGEST_LINE = 128 };
+
+typedef struct generator {
+    int64_t vertices, edges;
+    int64_t width;  /* of a grid; 0 for a random graph */
+    int64_t degree; /* at most */
+    uint64_t seed, max_weight;
+    tropic_format format;
+    int32_t *targets;
+    int32_t *drawn_for; /* 1 + the last vertex that drew each number */
+    output target;
+    char *buffer;
+    int64_t buffered, written;
+} generator;
+
+static uint64_t random_for(const generator *maker, uint64_t purpose, int64_t a, int64_t b)
+{
+    return mix(mix(maker->seed + purpose) ^ ((uint64_t)a << 32 | (uint64_t)b));
+}
+
+/* A grid's streets are as long in one direction as in the other. */
+static int32_t weight_of(const generator *maker, int64_t from, int64_t to)
+{
+    const uint64_t bits = maker->width ? random_for(maker, 0, smaller(from, to), larger(from, to))
+                                       : random_for(maker, 0, from, to);
+    return (int32_t)(1 + bits % maker->max_weight);
+}
+
+static int64_t list_neighbours(generator *maker, int64_t v)
+{
+    const int64_t width = maker->width, others[] = {v - width, v - 1, v + 1, v + width};
+    const bool exists[] = {v >= width, v % width > 0, v % width + 1 < width,
+                           v + width < maker->vertices};
+    int64_t count = 0;
+    for (int i = 0; i < COUNT_OF(others); i++)
+        if (exists[i])
+            maker->targets[count++] = (int32_t)others[i];
+    return count;
+}
+
+/* Floyd's way to draw distinct numbers, here from the n - 1 other vertices. */
+static int64_t draw_targets(generator *maker, int64_t v)
+{
+    for (int64_t i = 0; i < maker->degree; i++) {
+        const int64_t last = maker->vertices - 1 - maker->degree + i;
+        int64_t drawn = (int64_t)(random_for(maker, 1, v, i) % (uint64_t)(last + 1));
+        if (maker->drawn_for[drawn] == v + 1)
+            drawn = last;
+        maker->drawn_for[drawn] = (int32_t)(v + 1);
+        maker->targets[i] = (int32_t)(drawn + (drawn >= v));
+    }
+    return maker->degree;
+}
+
+static int64_t list_targets(generator *maker, int64_t v)
+{
+    return maker->width ? list_neighbours(maker, v) : draw_targets(maker, v);
+}
+
+static outcome flush(generator *maker)
+{
+    const int64_t bytes = maker->buffered;
+    maker->buffered = 0;
+    maker->written += bytes;
+    if (maker->target.path)
+        return file_write(&maker->target.partial, maker->written - bytes, maker->buffer, bytes);
+    if (fwrite(maker->buffer, 1, (size_t)bytes, stdout) != (size_t)bytes)
+        return SYSTEM_FAIL(FAILED, "write", "to standard output");
+    return DONE;
+}
+
+__attribute__((format(printf, 2, 3))) static outcome put_line(generator *maker, const char *format,
+                                                              ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    maker->buffered += vsnprintf(maker->buffer + maker->buffered, LONGEST_LINE, format, arguments);
+    va_end(arguments);
+    return maker->buffered >= BUFFER_BYTES ? flush(maker) : DONE;
+}
+
+static outcome write_text(generator *maker)
+{
+    const int64_t n = maker->vertices;
+    if (maker->format == TROPIC_FORMAT_GR)
+        TRY(put_line(maker, "p sp %" PRId64 " %" PRId64 "\n", n, maker->edges));
+    if (maker->format == TROPIC_FORMAT_MTX)
+        TRY(put_line(maker,
+                     "%%%%MatrixMarket matrix coordinate integer general\n%" PRId64 " %" PRId64
+                     " %" PRId64 "\n",
+                     n, n, maker->edges));
+    for (int64_t v = 0; v < n; v++)
+        for (int64_t i = 0, count = list_targets(maker, v); i < count; i++)
+            TRY(put_line(maker, "%s%" PRId64 " %d %d\n",
+                         maker->format == TROPIC_FORMAT_GR ? "a " : "", v + 1,
+                         maker->targets[i] + 1, weight_of(maker, v, maker->targets[i])));
+    return flush(maker);
+}
+
+static outcome write_rows(generator *maker)
+{
+    const int64_t n = maker->vertices, row_bytes = n * (int64_t)sizeof(int32_t);
+    const int64_t first = piece_start(n, world.ranks, world.rank);
+    if (world.rank == 0) {
+        TRY(check(tropic_npy_format_header(TROPIC_I32, n, n, maker->buffer)));
+        maker->buffered = TROPIC_NPY_HEADER_BYTES;
+    } else {
+        maker->written = TROPIC_NPY_HEADER_BYTES + first * row_bytes;
+    }
+    for (int64_t v = first; v < piece_start(n, world.ranks, world.rank + 1); v++) {
+        int32_t *row = (int32_t *)(maker->buffer + maker->buffered);
+        for (int64_t j = 0; j < n; j++)
+            row[j] = INT32_MAX;
+        for (int64_t i = 0, count = list_targets(maker, v); i < count; i++)
+            row[maker->targets[i]] = weight_of(maker, v, maker->targets[i]);
+        maker->buffered += row_bytes;
+        if (maker->buffered >= BUFFER_BYTES)
+            TRY(flush(maker));
+    }
+    return flush(maker);
+}
+
+static outcome shape_grid(generator *maker, const options *given)
+{
+    const char *size = given->operands[1];
+    int rows = 0, cols = 0;
+    int64_t side;
+    if (parse_integer(size, 1, INT32_MAX, &side))
+        rows = cols = (int)side;
+    else if (!parse_shape(size, &rows, &cols))
+        return FAIL(BAD_INPUT, "a grid's size is SIDE or ROWSxCOLUMNS, not \"%s\"", size);
+    if (given->degree)
+        return FAIL(BAD_INPUT, "--degree is for random graphs, not grids");
+    maker->vertices = (int64_t)rows * cols;
+    if (maker->vertices > TROPIC_GRAPH_MAX_VERTICES)
+        return FAIL(BAD_INPUT, "a grid of %s has more than %d vertices", size, INT32_MAX);
+    maker->edges = 2 * (2 * maker->vertices - rows - cols);
+    maker->width = cols;
+    maker->degree = 4;
+    return DONE;
+}
+
+static outcome shape_random(generator *maker, const options *given)
+{
+    if (!parse_integer(given->operands[1], 1, TROPIC_GRAPH_MAX_VERTICES, &maker->vertices))
+        return FAIL(BAD_INPUT, "a random graph's size is a count of vertices up to %d, not \"%s\"",
+                    INT32_MAX, given->operands[1]);
+    maker->degree = smaller(given->degree ? given->degree : DEFAULT_DEGREE, maker->vertices - 1);
+    maker->edges = maker->vertices * maker->degree;
+    return DONE;
+}
+
+static tropic_format choose_format(const options *given)
+{
+    if (given->graph.format != TROPIC_FORMAT_AUTO)
+        return given->graph.format;
+    if (!given->output || has_suffix(given->output, ".gr"))
+        return TROPIC_FORMAT_GR;
+    if (has_suffix(given->output, ".mtx"))
+        return TROPIC_FORMAT_MTX;
+    return has_suffix(given->output, ".npy") ? TROPIC_FORMAT_NPY : TROPIC_FORMAT_EDGES;
+}
+
+static outcome write_graph(generator *maker)
+{
+    const bool dense = maker->format == TROPIC_FORMAT_NPY;
+    if (!dense && world.rank != 0)
+        return DONE;
+    maker->targets = new_array(maker->degree, sizeof(int32_t));
+    maker->drawn_for = new_array(maker->width ? 0 : maker->vertices, sizeof(int32_t));
+    maker->buffer = new_array(BUFFER_BYTES + LONGEST_LINE + (dense ? 4 * maker->vertices : 0), 1);
+    if (!maker->targets || !maker->drawn_for || !maker->buffer)
+        return FAILED;
+    return dense ? write_rows(maker) : write_text(maker);
+}
+
+static outcome generate(generator *maker, const options *given)
+{
+    const char *kind = given->operands[0];
+    if (strcmp(kind, "grid") != 0 && strcmp(kind, "random") != 0)
+        return FAIL(BAD_INPUT, "generate makes a grid or a random graph, not \"%s\"", kind);
+    TRY(*kind == 'g' ? shape_grid(maker, given) : shape_random(maker, given));
+    if (maker->format == TROPIC_FORMAT_NPY && !given->output)
+        return FAIL(BAD_INPUT, "--format npy needs -o FILE");
+    if (maker->format == TROPIC_FORMAT_NPY)
+        maker->target.bytes = npy_bytes(maker->vertices, maker->vertices, TROPIC_I32);
+    TRY(outputs_name(&maker->target, &given->output, 1, NULL, 0));
+    TRY(outputs_check_space(&maker->target, 1));
+    TRY(outputs_create(&maker->target, 1));
+    TRY(agree(write_graph(maker)));
+    return outputs_publish(&maker->target, 1);
+}
+
+outcome command_generate(const options *given)
+{
+    generator maker = {.seed = mix((uint64_t)given->seed),
+                       .max_weight =
+                           (uint64_t)(given->max_weight ? given->max_weight : DEFAULT_MAX_WEIGHT),
+                       .format = choose_format(given)};
+    const outcome result = generate(&maker, given);
+    outputs_close(&maker.target, 1);
+    free(maker.targets);
+    free(maker.drawn_for);
+    free(maker.buffer);
+    return result;
+}

@@ -1,0 +1,20 @@
+/* Which rows of the result were asked for. */
+#ifndef TROPIC_CLI_SOURCES_H
+#define TROPIC_CLI_SOURCES_H
+
+#include "input.h"
+
+typedef struct source_list {
+    int32_t *vertices; /* for free(); NULL means all vertices, in order */
+    int64_t count;
+} source_list;
+
+/* Collective. `given` is the value of --sources, or NULL. */
+outcome sources_read(source_list *list, const char *given, const input *graph);
+
+static inline int32_t source_at(const source_list *list, int64_t row)
+{
+    return list->vertices ? list->vertices[row] : (int32_t)row;
+}
+
+#endif
