@@ -93,6 +93,8 @@ module tropic
         procedure :: prepare
     end type
 
+    ! No view or options argument has intent(in), here or in tropic_mpi: gfortran would conclude
+    ! that the memory which it points to is not written either.
     interface
         integer(c_int) function tropic_context_create(threads, context) bind(c)
             import
@@ -129,8 +131,8 @@ module tropic
             import
             type(c_ptr), value :: context
             integer(c_int), value :: semiring, mode
-            type(tropic_matrix), intent(in) :: a, b, c
-            type(tropic_gemm_options), intent(in) :: options
+            type(tropic_matrix) :: a, b, c
+            type(tropic_gemm_options) :: options
         end function
     end interface
 
@@ -140,7 +142,7 @@ module tropic
             import
             type(c_ptr), value :: context
             integer(c_int), value :: semiring
-            type(tropic_matrix), intent(in) :: c
+            type(tropic_matrix) :: c
         end function
     end interface
 
@@ -150,7 +152,7 @@ module tropic
             import
             type(c_ptr), value :: context
             integer(c_int), value :: semiring
-            type(tropic_matrix), intent(in) :: a, c
+            type(tropic_matrix) :: a, c
             integer(c_int64_t), value :: exponent
         end function
     end interface
@@ -161,8 +163,8 @@ module tropic
             import
             type(c_ptr), value :: context
             integer(c_int), value :: semiring
-            type(tropic_matrix), intent(in) :: matrix
-            type(tropic_closure_options), intent(in) :: options
+            type(tropic_matrix) :: matrix
+            type(tropic_closure_options) :: options
         end function
     end interface
 
@@ -173,9 +175,9 @@ module tropic
             import
             type(c_ptr), value :: context
             integer(c_int), value :: semiring
-            type(tropic_edges), intent(in) :: edges
-            type(tropic_matrix), intent(in) :: distances
-            type(tropic_closure_options), intent(in) :: options
+            type(tropic_edges) :: edges
+            type(tropic_matrix) :: distances
+            type(tropic_closure_options) :: options
         end function
     end interface
 
@@ -273,8 +275,8 @@ contains
 
     integer function gemm_with_choices(semiring, a, b, c, options, mode, context) result(status)
         integer, intent(in) :: semiring
-        type(tropic_matrix), intent(in) :: a, b, c
-        type(tropic_gemm_options), intent(in) :: options
+        type(tropic_matrix) :: a, b, c
+        type(tropic_gemm_options) :: options
         integer, optional, intent(in) :: mode
         type(c_ptr), optional, intent(in) :: context
         integer(c_int) :: chosen_mode
@@ -452,7 +454,7 @@ contains
             integer(c_int) function c_path(predecessors, source, target, vertices, capacity, &
                                            length) bind(c, name="tropic_path")
                 import
-                type(tropic_matrix), intent(in) :: predecessors
+                type(tropic_matrix) :: predecessors
                 integer(c_int64_t), value :: source, target, capacity
                 integer(c_int32_t), intent(out) :: vertices(*)
                 integer(c_int64_t), intent(out) :: length

@@ -20,7 +20,7 @@ module tropic_mpi
 
     type, bind(c) :: tropic_mpi_grid_info
         integer(c_int) :: rows, cols, row, col, rank, ranks
-        integer(c_int) :: node_rank, node_ranks, threads, idle_cpus
+        integer(c_int) :: node_rank, node_ranks, threads, idle_cpus, device_buffers
     end type
 
     type, bind(c) :: tropic_mpi_layout
@@ -66,8 +66,8 @@ module tropic_mpi
             import
             type(c_ptr), value :: grid, context
             integer(c_int), value :: semiring, trans_a, trans_b, mode
-            type(tropic_mpi_matrix), intent(in) :: a, b, c
-            type(tropic_mpi_gemm_options), intent(in) :: options
+            type(tropic_mpi_matrix) :: a, b, c
+            type(tropic_mpi_gemm_options) :: options
         end function
     end interface
 
@@ -77,8 +77,8 @@ module tropic_mpi
             import
             type(c_ptr), value :: grid, context
             integer(c_int), value :: semiring
-            type(tropic_mpi_matrix), intent(in) :: matrix
-            type(tropic_closure_options), intent(in) :: options
+            type(tropic_mpi_matrix) :: matrix
+            type(tropic_closure_options) :: options
         end function
     end interface
 
@@ -89,9 +89,9 @@ module tropic_mpi
             import
             type(c_ptr), value :: grid, context
             integer(c_int), value :: semiring
-            type(tropic_edges), intent(in) :: edges
-            type(tropic_matrix), intent(in) :: distances
-            type(tropic_closure_options), intent(in) :: options
+            type(tropic_edges) :: edges
+            type(tropic_matrix) :: distances
+            type(tropic_closure_options) :: options
         end function
     end interface
 
@@ -148,7 +148,7 @@ contains
                 type(c_ptr), value :: grid
             end function
         end interface
-        info = tropic_mpi_grid_info(-1, -1, -1, -1, -1, -1, -1, -1, -1, -1)
+        info = tropic_mpi_grid_info(-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1)
         if (.not. c_associated(grid)) return
         call c_f_pointer(c_describe(grid), described)
         info = described
@@ -254,7 +254,7 @@ contains
 
     subroutine count_from_one(indices, matrix)
         integer(c_int32_t), intent(inout) :: indices(:, :)
-        type(tropic_mpi_matrix), intent(in) :: matrix
+        type(tropic_mpi_matrix) :: matrix
         associate (owned => indices(:matrix%local%rows, :matrix%local%cols))
             owned = owned + 1
         end associate
@@ -351,8 +351,8 @@ contains
                 import
                 type(c_ptr), value :: grid, context
                 integer(c_int), value :: root
-                type(tropic_matrix), intent(in) :: whole
-                type(tropic_mpi_matrix), intent(in) :: to
+                type(tropic_matrix) :: whole
+                type(tropic_mpi_matrix) :: to
             end function
         end interface
         status = c_scatter(grid, c_null_ptr, root, tropic_view(whole), &
@@ -371,8 +371,8 @@ contains
                 import
                 type(c_ptr), value :: grid, context
                 integer(c_int), value :: root
-                type(tropic_mpi_matrix), intent(in) :: from
-                type(tropic_matrix), intent(in) :: whole
+                type(tropic_mpi_matrix) :: from
+                type(tropic_matrix) :: whole
             end function
         end interface
         status = c_gather(grid, c_null_ptr, root, tropic_mpi_view(grid, from, descriptor), &
@@ -392,7 +392,7 @@ contains
                 type(c_ptr), value :: grid, context, nan_count
                 integer(c_int), value :: semiring
                 character(kind=c_char), intent(in) :: path(*)
-                type(tropic_mpi_matrix), intent(in) :: matrix
+                type(tropic_mpi_matrix) :: matrix
             end function
         end interface
         status = c_read(grid, c_null_ptr, trim(path)//c_null_char, semiring, &
@@ -412,7 +412,7 @@ contains
                 type(c_ptr), value :: grid, context
                 character(kind=c_char), intent(in) :: path(*)
                 integer(c_int), value :: mode
-                type(tropic_mpi_matrix), intent(in) :: matrix
+                type(tropic_mpi_matrix) :: matrix
             end function
         end interface
         status = c_write(grid, c_null_ptr, trim(path)//c_null_char, TROPIC_MPI_REPLACE, &

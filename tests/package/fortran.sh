@@ -14,6 +14,7 @@ if has_component cuda; then
     defines=(-DUSE_CUDA)
 fi
 read_flags --libs $package
-"$FC" -O2 "${defines[@]}" "$(pkg-config --variable=includedir tropic)/tropic/tropic.f90" \
+# Optimised across files, the compiler must still see that the C calls write their outputs.
+"$FC" -O3 -flto "${defines[@]}" "$(pkg-config --variable=includedir tropic)/tropic/tropic.f90" \
     "$HERE/fortran/checks.f90" "$HERE/fortran/check_arrays.F90" -o check_arrays "${flags[@]}"
 ./check_arrays

@@ -4,7 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 need "${FC:=gfortran}"
-FC=$FC build_project "$HERE/fortran" project -DWITH_MPI=ON
+FC=$FC build_project "$HERE/fortran" project -DWITH_MPI=ON -DCMAKE_Fortran_FLAGS="-O3 -flto"
 for ranks in 1 6; do
     "$MPIEXEC" -n $ranks project/check_distributed
 done

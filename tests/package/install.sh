@@ -9,6 +9,6 @@ mv first "$PREFIX"
 if grep -rIF -e "$SOURCE/include" -e "$PWD/first" -e "$BUILD/src" "$PREFIX"; then
     fail "the install names a folder that is not its own"
 fi
-if [[ -e $PREFIX/bin/tropic ]]; then
+if has_component mpi; then
     "$PREFIX/bin/tropic" info | grep -F "$VERSION"
 fi
