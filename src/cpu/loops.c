@@ -3,6 +3,7 @@
 
 #include "core/arithmetic.h"
 #include "cpu/scalar.h"
+#include "cpu/transpose.h"
 
 #include <string.h>
 
@@ -21,8 +22,31 @@ static void copy_strided(tropic_matrix from, tropic_matrix to)
         }
 }
 
+/* From contiguous columns to contiguous rows. Columns that lie close together stay in the cache
+ * for long runs of each row, which memory takes twice as fast as short ones. */
+static void copy_transposing(tropic_matrix from, tropic_matrix to)
+{
+    enum { LONG_RUN = 1024 };
+    const int64_t rows = to.rows - to.rows % NARROW_LANES, cols = to.cols - to.cols % NARROW_LANES;
+    const int64_t run = from.col_stride > 0 && from.col_stride <= SQUARE ? LONG_RUN : SQUARE;
+    for (int64_t top = 0; top < rows; top += SQUARE)
+        for (int64_t left = 0; left < cols; left += run)
+            for (int64_t i = top; i < tropic_min(rows, top + SQUARE); i += NARROW_LANES)
+                for (int64_t j = left; j < tropic_min(cols, left + run); j += NARROW_LANES)
+                    transpose_square(element_at(&from, i, j), from.col_stride,
+                                     element_at(&to, i, j), to.row_stride);
+    copy_strided(tropic_view_block(from, rows, 0, to.rows - rows, cols),
+                 tropic_view_block(to, rows, 0, to.rows - rows, cols));
+    copy_strided(tropic_view_block(from, 0, cols, to.rows, to.cols - cols),
+                 tropic_view_block(to, 0, cols, to.rows, to.cols - cols));
+}
+
 static void copy(const tropic_matrix *from, const tropic_matrix *to)
 {
+    if (from->col_stride != 1 && from->row_stride == 1 && to->col_stride == 1) {
+        copy_transposing(*from, *to);
+        return;
+    }
     if (from->col_stride != 1 || to->col_stride != 1) {
         copy_strided(*from, *to);
         return;
