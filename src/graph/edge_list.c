@@ -66,6 +66,9 @@ static tropic_status take_sample(tropic_edge_list *list)
         if (tropic_span_has(line, '\0'))
             return TROPIC_BAD_LINE(source, "a NUL byte shows that this is not text in UTF-8");
         note_comment(list, comment);
+        if (tropic_span_starts(line, "*Vertices") || tropic_span_starts(line, "*vertices"))
+            return TROPIC_BAD_LINE(source,
+                                   "this is Pajek's format; save the graph as an edge list");
         if (comment.at && sample->count == 0)
             TROPIC_TRY(copy_row(source, comment, &sample->comment));
         if (!comment.at && !is_blank_row(line))

@@ -100,29 +100,50 @@ static tropic_status add_leading_edge(tropic_edge_list *list, const tropic_row *
 
 typedef enum verdict { IS_EDGE, IS_HEADING, IN_DOUBT } verdict;
 
-static verdict judge(const tropic_edge_list *list, int index, bool below_is_heading)
+/* pandas heads columns that have no names with their numbers. */
+static bool numbers_the_columns(const tropic_edge_list *list, tropic_span row)
 {
-    const likeness like = compare_row(list, list->sample.rows[index].text);
-    if (index == list->dialect.header)
+    const tropic_fields *fields = list->reader->fields;
+    bool counts_up = tropic_split_row(list, row);
+    for (int32_t i = 0, value; counts_up && i < fields->count; i++)
+        counts_up = tropic_parse_short_digits(fields->field[i], &value) && value == i;
+    return counts_up;
+}
+
+/* For a row that would do as an edge, and has text that the rest of the file does not. */
+static verdict judge_new_words(const tropic_edge_list *list, const tropic_row *row, likeness like)
+{
+    const bool has_peers = list->rows >= 3, among_integers = !list->names.has_text;
+    if (like.known_ends) /* "root 1", or "Table 1" */
+        return among_integers && !like.has_numbers && has_peers ? IN_DOUBT : IS_EDGE;
+    if (among_integers)
+        return like.has_numbers ? IN_DOUBT : IS_HEADING;
+    const bool set_apart = row[1].line > row->line + 1;
+    const bool names_recur = has_peers && tropic_name_table_count(&list->names) <= list->rows + 1;
+    return !like.has_numbers && (set_apart || names_recur) ? IN_DOUBT : IS_EDGE;
+}
+
+/* `heading` is the nearest row below that was taken for one, or NULL. */
+static verdict judge(const tropic_edge_list *list, int index, const tropic_row *heading)
+{
+    const tropic_row *row = &list->sample.rows[index];
+    const likeness like = compare_row(list, row->text);
+    const int header = list->dialect.header;
+    if (index == header)
         return like.known_word && like.well_formed ? IS_EDGE : IS_HEADING;
-    const bool under_header = list->dialect.header >= 0 && index > list->dialect.header;
-    if (under_header && (like.well_formed || like.numbers > 0))
+    if (header >= 0 && index > header && (like.well_formed || like.numbers > 0))
         return IS_EDGE;
     if (!like.well_formed) {
         const bool damaged = like.numeric_ends || like.known_word || like.words == 0;
-        return damaged || list->rows == 0 ? IS_EDGE : IS_HEADING;
+        return (damaged || list->rows == 0) && !(heading && index < header) ? IS_EDGE : IS_HEADING;
     }
-    if (like.numeric_ends || like.known_word || list->reader->options.has_skip_rows)
+    if (like.known_word || list->reader->options.has_skip_rows || list->rows == 0)
         return IS_EDGE;
-    if (below_is_heading)
-        return IS_HEADING;
-    if (like.known_ends || list->rows == 0)
-        return IS_EDGE;
-    /* Both of its vertices are new, and at least one is text. */
-    if (!list->names.has_text)
-        return like.has_numbers ? IN_DOUBT : IS_HEADING;
-    const bool names_recur = tropic_name_table_count(&list->names) <= list->rows + 1;
-    return !like.has_numbers && names_recur && list->rows >= 3 ? IN_DOUBT : IS_EDGE;
+    if (like.numeric_ends) {
+        const bool among_words = !list->dialect.numeric[0] && !like.known_ends;
+        return among_words && numbers_the_columns(list, row->text) ? IN_DOUBT : IS_EDGE;
+    }
+    return heading == row + 1 ? IS_HEADING : judge_new_words(list, row, like);
 }
 
 tropic_status tropic_read_leading_rows(tropic_edge_list *list, int count)
@@ -131,7 +152,7 @@ tropic_status tropic_read_leading_rows(tropic_edge_list *list, int count)
     const tropic_row *heading = NULL; /* the last row taken for one */
     for (int i = count - 1; i >= 0; i--) {
         const tropic_row *row = &list->sample.rows[i];
-        const verdict found = judge(list, i, heading == row + 1);
+        const verdict found = judge(list, i, heading);
         const bool reordered = i == dialect->header && (dialect->from != 0 || dialect->to != 1) &&
                                !list->reader->options.from_column;
         if (found == IN_DOUBT || (found == IS_EDGE && reordered))

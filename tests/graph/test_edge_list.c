@@ -77,6 +77,7 @@ static void ordinary_ways_of_saving_names_agree(void **state)
     static const char *const unweighted[] = {
         "a b\nb c\n",
         "source,target\na,b\nb,c\n",
+        "a\nfrom,to\na,b\nb,c\n",
         "Our friends\nfrom to\na b\nb c\n",
         ",source,target\n0,a,b\n1,b,c\n",
         "id,from,to\n0,a,b\n1,b,c\n",
@@ -160,6 +161,9 @@ static void ambiguity_names_the_flag_that_settles_it(void **state)
     assert_bad_file(path, NULL, "--skip-rows 1 if so, or --skip-rows 0");
     assert_graph(path, OPTIONS(.skip_rows = 1), "i32 n=3 a>b:1 b>c:1 c>a:1");
     assert_graph(path, OPTIONS(.has_skip_rows = 1), "i32 n=5 Ami>Copain:1 a>b:1 b>c:1 c>a:1");
+    assert_bad_file(list("Table 1\n1 2\n2 3\n3 1\n"), NULL, "may be a title");
+    assert_bad_file(list("Edge list\n\na b\nb c\n"), NULL, "may be a title");
+    assert_bad_file(list("0,1,2\na,b,3\nb,c,4\n"), NULL, "may be a title");
     assert_bad_file(list("Road map 2024\n1 2 3\n"), NULL, "may be a title");
 
     path = list("a b\t3\nb c\t4\n");
@@ -205,6 +209,7 @@ static void damaged_rows_are_named(void **state)
     assert_bad_file(list("from,to,note\n1,2,checked\n"), NULL, "--unweighted");
     assert_bad_file(list("ann #cats\n#cats bob\n"), NULL, ":2: this may be a comment");
     assert_graph(list("ann #cats\n\"#cats\" bob\n"), NULL, "i32 n=3 #cats>bob:1 ann>#cats:1");
+    assert_bad_file(list("*Vertices 2\n1 a\n2 b\n*Edges\n1 2\n"), NULL, "Pajek");
     assert_bad_file(list("1:2\n2:3\n"), NULL, "--delimiter");
     assert_graph(list("1:2\n2:3\n"), OPTIONS(.delimiter = ':'), "i32 n=3 1>2:1 2>3:1");
     assert_bad_file(list("a b {'colour': 1}\n"), NULL, "--unweighted");
