@@ -28,9 +28,12 @@ typedef struct tropic_mpi_holding {
 void tropic_mpi_job_open(tropic_mpi_job *job, tropic_mpi_grid *grid, tropic_context *context,
                          tropic_status status)
 {
+    /* OpenMP's default would give each unbound rank all of the node's cores. */
+    const int threads =
+        context ? context->threads : (int)tropic_min(omp_get_max_threads(), grid->info.threads);
     *job = (tropic_mpi_job){.grid = grid,
                             .context = context ? context : &job->host,
-                            .host = tropic_cpu_context(context ? context->threads : 0)};
+                            .host = tropic_cpu_context(threads)};
     tropic_mpi_note(job, status);
     TROPIC_MPI_DO(job, tropic_drain(job->context));
     if (tropic_mpi_on_device(job))

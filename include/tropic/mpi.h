@@ -5,14 +5,16 @@
  * MPI        The caller initialises MPI; MPI_THREAD_FUNNELED is enough. Calls marked "collective"
  *            are made by every rank of the grid, in one order. Contexts, local views and result
  *            pointers are each rank's own; all other arguments must be equal on all ranks.
- * Threads    A grid, with its plans, serves one call at a time.
+ * Threads    A grid, with its plans, serves one call at a time. With a NULL context a product uses
+ *            no more threads than tropic_mpi_grid_info suggests.
  * Errors     A collective call returns one status and one message on all ranks, also when only
  *            one rank fails or the ranks' arguments differ. Arguments and workspace are settled
- *            before any data moves; after a later failure outputs are unspecified. Two failures
- * cannot be shared: a NULL grid or plan, and an MPI library that has stopped working. The latter
- * gives TROPIC_MPI_ERROR on the ranks that notice, now and in later calls on the grid, and calls
- * for MPI_Abort. Waiting    Collective calls start after the work queued on the context's stream,
- * return when they are done, and refuse a capturing stream.
+ *            before any data moves; after a later failure the outputs are unspecified. Two
+ *            failures cannot be shared: a NULL grid or plan, and an MPI library that has stopped
+ *            working. The latter gives TROPIC_MPI_ERROR on the ranks that notice, now and in later
+ *            calls on the grid, and calls for MPI_Abort.
+ * Waiting    Collective calls start after the work queued on the context's stream, return when
+ *            they are done, and refuse a capturing stream.
  */
 #ifndef TROPIC_MPI_H
 #define TROPIC_MPI_H
