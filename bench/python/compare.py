@@ -1,15 +1,17 @@
 """Times the Python package: the cost of a call, and max-plus products beside their peers.
 
-usage: python bench/python/compare.py [--device cpu|cuda] [--sizes N ...]
+usage: python bench/python/compare.py [--devices cpu cuda] [--sizes N ...]
 
 PyTorch and tropical-gemm take part where they are installed. Each peer's result is checked.
 """
 
 import argparse
 import importlib
+import itertools
 import time
 import timeit
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -29,14 +31,14 @@ def optional(name: str) -> Any:
         return None
 
 
-def best_seconds(work: Callable[[], object]) -> float:
-    """The quickest of the runs that fit in about a second; one run if it takes longer."""
+def measure(work: Callable[[], Any]) -> tuple[float, Any]:
+    """The quickest of 20 runs, or of as many as fit in half a second, and the result."""
     times: list[float] = []
-    while sum(times) < 1 and len(times) < 50:
+    while sum(times) < 0.5 and len(times) < 20:
         start = time.perf_counter()
-        work()
+        result = work()
         times.append(time.perf_counter() - start)
-    return min(times)
+    return min(times), result
 
 
 def report_overhead() -> None:
@@ -96,31 +98,24 @@ def compare_autograd(n: int, device: str, peer: Any) -> None:
     }
     if peer and device == "cpu":
         products["tropical-gemm"] = (peer.tropical_maxplus_matmul, n)
-    for backward in (False, True):
-        results: dict[str, list[Any]] = {}
-        seconds = {}
+    for backward, passes in ((False, "forward"), (True, "forward and backward")):
+        run_pass(products["Tropic"][0], a[:8, :8], b[:8, :8], n, backward)  # starts autograd
+        results, seconds = {}, {}
         for name, (product, strip) in products.items():
-
-            def work(case: Any = (name, product, strip, backward), into: Any = results) -> None:
-                into[case[0]] = run_pass(case[1], a, b, case[2], case[3])
-
-            seconds[name] = best_seconds(work)
+            seconds[name], results[name] = measure(
+                partial(run_pass, product, a, b, strip, backward)
+            )
             check_pass(results[name], results["Tropic"])
-        report(
-            f"n = {n}, {device}, PyTorch, {'forward and backward' if backward else 'forward'}",
-            seconds,
-        )
+        report(f"n = {n}, {device}, PyTorch, {passes}", seconds)
 
 
 def compare_numpy(n: int, peer: Any) -> None:
     a, b = np.random.default_rng(n).standard_normal((2, n, n), np.float32)
-    if not np.array_equal(tropic.matmul(a, b, "max-plus"), peer.maxplus_matmul_2d(a, b)):
+    ours, want = measure(lambda: tropic.matmul(a, b, "max-plus"))
+    theirs, got = measure(lambda: peer.maxplus_matmul_2d(a, b))
+    if not np.array_equal(got, want):
         raise SystemExit("a peer's product differs")
-    seconds = {
-        "Tropic": best_seconds(lambda: tropic.matmul(a, b, "max-plus")),
-        "tropical-gemm": best_seconds(lambda: peer.maxplus_matmul_2d(a, b)),
-    }
-    report(f"n = {n}, cpu, NumPy, forward", seconds)
+    report(f"n = {n}, cpu, NumPy, forward", {"Tropic": ours, "tropical-gemm": theirs})
 
 
 def report(case: str, seconds: dict[str, float]) -> None:
@@ -133,17 +128,17 @@ def report(case: str, seconds: dict[str, float]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--devices", nargs="+", choices=["cpu", "cuda"], default=["cpu"])
     parser.add_argument("--sizes", type=int, nargs="*", default=[256, 2048])
     arguments = parser.parse_args()
     print(tropic.info())
     report_overhead()
     torch, peer = optional("torch"), optional("tropical_gemm")
-    for n in arguments.sizes:
-        if peer and arguments.device == "cpu":
+    for device, n in itertools.product(arguments.devices, arguments.sizes):
+        if peer and device == "cpu":
             compare_numpy(n, peer)
         if torch:
-            compare_autograd(n, arguments.device, peer and optional("tropical_gemm.pytorch"))
+            compare_autograd(n, device, peer and optional("tropical_gemm.pytorch"))
 
 
 if __name__ == "__main__":
