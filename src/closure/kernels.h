@@ -51,7 +51,8 @@ typedef struct tropic_lists {
 } tropic_lists;
 
 /* Step s adds, to slot target[s], each slot in its list times that edge's weight. Steps run in
- * order, but those from level_first[l] to level_first[l + 1] do not depend on each other. */
+ * order. For a device they also come in levels: those from level_first[l] to level_first[l + 1] do
+ * not depend on each other. */
 typedef struct tropic_sweep {
     tropic_lists steps;
     int32_t *target;

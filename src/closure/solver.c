@@ -40,8 +40,9 @@ tropic_status tropic_make_solver(tropic_context *context, tropic_semiring semiri
     tropic_status status = tropic_eliminate(&made->algebra, edges, options, elimination);
     made->core_count = edges->vertices - elimination->eliminated;
     if (status == TROPIC_OK)
-        status = tropic_plan_sweeps(&made->algebra, edges->vertices, elimination, &made->tables.up,
-                                    &made->tables.down);
+        status = tropic_plan_sweeps(&made->algebra, edges->vertices, elimination,
+                                    tropic_context_memory(context) == TROPIC_DEVICE,
+                                    &made->tables.up, &made->tables.down);
     tropic_free_edges(&elimination->upward);
     tropic_free_edges(&elimination->downward);
     if (status == TROPIC_OK)

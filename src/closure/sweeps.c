@@ -1,6 +1,5 @@
 #include "closure/sweeps.h"
 
-#include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/memory.h"
 
@@ -10,44 +9,40 @@
 
 static const char WHAT[] = "the sweeps";
 
-/* A slot with no edge into it is at level 0, and needs no step. Returns the highest level. */
-static int32_t find_levels(const tropic_lists *into, const int32_t *sequence, int64_t length,
-                           int32_t *level)
+/* Takes each slot once all that lead into it are done. Taking the oldest ready slot gives levels,
+ * which a GPU needs. Taking the newest follows the elimination's tree, so that a CPU finds a
+ * step's inputs still in its cache. A slot with no edge into it needs no step. */
+static int64_t order_steps(const tropic_lists *into, const tropic_lists *out_of, bool by_levels,
+                           int32_t *waiting, int32_t *ready, tropic_sweep *sweep)
 {
-    int32_t highest = 0;
-    for (int64_t i = 0; i < length; i++) {
-        const int32_t slot = sequence[i];
-        for (int64_t e = into->first[slot]; e < into->first[slot + 1]; e++)
-            level[slot] = (int32_t)tropic_max(level[slot], level[into->other[e]] + 1);
-        highest = (int32_t)tropic_max(highest, level[slot]);
+    int64_t oldest = 0, end = 0, steps = 0;
+    for (int32_t slot = 0; slot < into->count; slot++) {
+        waiting[slot] = (int32_t)(into->first[slot + 1] - into->first[slot]);
+        if (waiting[slot] == 0)
+            ready[end++] = slot;
     }
-    return highest;
+    for (int64_t level_end = end; oldest < end;) {
+        if (by_levels && oldest == level_end) {
+            sweep->level_first[sweep->levels++] = steps;
+            level_end = end;
+        }
+        const int32_t slot = by_levels ? ready[oldest++] : ready[--end];
+        if (into->first[slot + 1] > into->first[slot])
+            sweep->target[steps++] = slot;
+        for (int64_t e = out_of->first[slot]; e < out_of->first[slot + 1]; e++)
+            if (--waiting[out_of->other[e]] == 0)
+                ready[end++] = out_of->other[e];
+    }
+    sweep->level_first[sweep->levels] = steps;
+    return steps;
 }
 
-static tropic_status sort_by_level(const int32_t *level, int64_t slots, tropic_sweep *sweep)
-{
-    int64_t *first = tropic_host_zeros(sweep->levels + 1, sizeof *first, WHAT);
-    sweep->level_first = first;
-    sweep->target = tropic_host_array(slots, sizeof *sweep->target, WHAT);
-    if (!first || !sweep->target)
-        return TROPIC_OUT_OF_MEMORY;
-    for (int64_t slot = 0; slot < slots; slot++)
-        if (level[slot] > 0)
-            first[level[slot] - 1]++;
-    for (int64_t l = 0; l < sweep->levels; l++)
-        first[l + 1] += first[l];
-    for (int64_t slot = slots - 1; slot >= 0; slot--)
-        if (level[slot] > 0)
-            sweep->target[--first[level[slot] - 1]] = (int32_t)slot;
-    return TROPIC_OK;
-}
-
-static tropic_status copy_lists(const tropic_lists *into, tropic_type type, tropic_sweep *sweep)
+static tropic_status copy_lists(const tropic_lists *into, tropic_type type, int64_t count,
+                                tropic_sweep *sweep)
 {
     const int64_t size = (int64_t)tropic_type_size(type);
     tropic_lists *steps = &sweep->steps;
-    TROPIC_TRY(tropic_allocate_lists(sweep->level_first[sweep->levels], into->first[into->count],
-                                     type, steps));
+    TROPIC_TRY(tropic_allocate_lists(count, into->first[into->count], type, steps));
     steps->first[0] = 0;
     for (int64_t s = 0; s < steps->count; s++) {
         const int64_t from = into->first[sweep->target[s]], to = steps->first[s];
@@ -60,24 +55,28 @@ static tropic_status copy_lists(const tropic_lists *into, tropic_type type, trop
     return TROPIC_OK;
 }
 
-/* `sequence` lists the slots that edges lead to, each after those that its edges come from. */
 static tropic_status plan(const tropic_algebra *algebra, const tropic_edge_array *array,
-                          int64_t slots, const int32_t *sequence, int64_t length,
-                          tropic_sweep *sweep)
+                          int64_t slots, bool by_levels, tropic_sweep *sweep)
 {
     const tropic_edges edges = tropic_edges_in(array, algebra->type, slots);
-    tropic_lists into;
-    TROPIC_TRY(tropic_group_edges(algebra, &edges, TROPIC_IN_EDGES, &into));
-    int32_t *level = tropic_host_zeros(slots, sizeof *level, WHAT);
-    tropic_status status = TROPIC_OUT_OF_MEMORY;
-    if (level) {
-        sweep->levels = find_levels(&into, sequence, length, level);
-        status = sort_by_level(level, slots, sweep);
-    }
+    tropic_lists into = {0}, out_of = {0};
+    int32_t *scratch = tropic_host_array(2 * slots, sizeof *scratch, WHAT);
+    sweep->target = tropic_host_array(slots, sizeof *sweep->target, WHAT);
+    sweep->level_first = tropic_host_array(by_levels ? slots + 1 : 1, sizeof(int64_t), WHAT);
+    tropic_status status =
+        scratch && sweep->target && sweep->level_first ? TROPIC_OK : TROPIC_OUT_OF_MEMORY;
     if (status == TROPIC_OK)
-        status = copy_lists(&into, algebra->type, sweep);
-    free(level);
+        status = tropic_group_edges(algebra, &edges, TROPIC_IN_EDGES, &into);
+    if (status == TROPIC_OK)
+        status = tropic_group_edges(algebra, &edges, TROPIC_OUT_EDGES, &out_of);
+    if (status == TROPIC_OK) {
+        const int64_t steps =
+            order_steps(&into, &out_of, by_levels, scratch, scratch + slots, sweep);
+        status = copy_lists(&into, algebra->type, steps, sweep);
+    }
+    free(scratch);
     tropic_free_lists(&into);
+    tropic_free_lists(&out_of);
     return status;
 }
 
@@ -101,7 +100,7 @@ static tropic_status add_ports(const tropic_algebra *algebra, int64_t n,
 }
 
 tropic_status tropic_plan_sweeps(const tropic_algebra *algebra, int64_t vertices,
-                                 tropic_elimination *elimination, tropic_sweep *up,
+                                 tropic_elimination *elimination, bool by_levels, tropic_sweep *up,
                                  tropic_sweep *down)
 {
     const int64_t n = vertices, eliminated = elimination->eliminated, slots = 2 * n - eliminated;
@@ -109,20 +108,13 @@ tropic_status tropic_plan_sweeps(const tropic_algebra *algebra, int64_t vertices
         return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY,
                            "out of memory: the core would have %" PRId64 " vertices",
                            n - eliminated);
-    int32_t *sequence = tropic_host_array(n, sizeof *sequence, WHAT);
-    if (!sequence)
-        return TROPIC_OUT_OF_MEMORY;
-    tropic_status status = add_ports(algebra, n, elimination, sequence);
-    for (int64_t i = 0; i < n; i++)
-        sequence[i] = i < eliminated ? elimination->vertices[i] : (int32_t)(n + i - eliminated);
-    if (status == TROPIC_OK)
-        status = plan(algebra, &elimination->upward, slots, sequence, n, up);
-    for (int64_t i = 0; i < n; i++)
-        sequence[i] = elimination->vertices[n - 1 - i];
-    if (status == TROPIC_OK)
-        status = plan(algebra, &elimination->downward, slots, sequence, n, down);
-    free(sequence);
-    return status;
+    int32_t *slot_of = tropic_host_array(n, sizeof *slot_of, WHAT);
+    const tropic_status status =
+        slot_of ? add_ports(algebra, n, elimination, slot_of) : TROPIC_OUT_OF_MEMORY;
+    free(slot_of);
+    TROPIC_TRY(status);
+    TROPIC_TRY(plan(algebra, &elimination->upward, slots, by_levels, up));
+    return plan(algebra, &elimination->downward, slots, by_levels, down);
 }
 
 void tropic_free_sweep(tropic_sweep *sweep)

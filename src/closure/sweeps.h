@@ -11,7 +11,7 @@
 /* Builds both sweeps on the host. It adds to the elimination's upward and downward edges. The
  * sweeps start zeroed, and tropic_free_sweep follows, also after a failure. */
 tropic_status tropic_plan_sweeps(const tropic_algebra *algebra, int64_t vertices,
-                                 tropic_elimination *elimination, tropic_sweep *up,
+                                 tropic_elimination *elimination, bool by_levels, tropic_sweep *up,
                                  tropic_sweep *down);
 
 void tropic_free_sweep(tropic_sweep *sweep);

@@ -63,7 +63,7 @@ typedef struct lanes_job {
     tropic_semiring semiring;
     const tropic_lanes *lanes;
     const tropic_sweep *sweep;
-    bool afresh;
+    bool *reached; /* a flag for each slot of each group, or NULL */
     const tropic_lists *in_edges;
     int32_t *predecessors, *findings;
 } lanes_job;
@@ -79,7 +79,9 @@ static void work_on_group(const void *argument, int64_t index, int thread)
     group.count = tropic_min(TROPIC_LANES, group.count - first);
     group.sources += first;
     if (job->sweep)
-        loops_of(group.type)->sweep(job->semiring, job->sweep, &group, job->afresh);
+        loops_of(group.type)
+            ->sweep(job->semiring, job->sweep, &group,
+                    job->reached ? job->reached + index * group.slots : NULL);
     else
         loops_of(group.type)
             ->inspect(job->semiring, job->in_edges, &group,
@@ -87,19 +89,26 @@ static void work_on_group(const void *argument, int64_t index, int thread)
                       job->findings + first);
 }
 
-static tropic_status work_on_groups(const tropic_context *context, const lanes_job *job)
+static void work_on_groups(const tropic_context *context, const lanes_job *job)
 {
     const tropic_lanes *lanes = job->lanes;
     tropic_team_run(tropic_team_size(context, (double)lanes->count * (double)lanes->slots),
                     tropic_ceil_div(lanes->count, TROPIC_LANES), work_on_group, job);
-    return TROPIC_OK;
 }
 
 static tropic_status sweep(tropic_context *context, tropic_semiring semiring,
                            const tropic_sweep *steps, const tropic_lanes *lanes, bool afresh)
 {
-    const lanes_job job = {.semiring = semiring, .lanes = lanes, .sweep = steps, .afresh = afresh};
-    return work_on_groups(context, &job);
+    lanes_job job = {.semiring = semiring, .lanes = lanes, .sweep = steps};
+    if (afresh) {
+        const int64_t groups = tropic_ceil_div(lanes->count, TROPIC_LANES);
+        job.reached = tropic_host_array(groups * lanes->slots, sizeof *job.reached, "a sweep");
+        if (!job.reached)
+            return TROPIC_OUT_OF_MEMORY;
+    }
+    work_on_groups(context, &job);
+    free(job.reached);
+    return TROPIC_OK;
 }
 
 static tropic_status inspect(tropic_context *context, tropic_semiring semiring,
@@ -111,7 +120,8 @@ static tropic_status inspect(tropic_context *context, tropic_semiring semiring,
                            .in_edges = in_edges,
                            .predecessors = predecessors,
                            .findings = findings};
-    return work_on_groups(context, &job);
+    work_on_groups(context, &job);
+    return TROPIC_OK;
 }
 
 static void multiply_row(const void *argument, int64_t row, int thread)

@@ -4,6 +4,8 @@
 
 #include "cpu/vector.h"
 
+#include <string.h>
+
 /* An edge's weight, which is not the zero. An integer is clamped to low..high before the weight is
  * added, which saturates the sum without a wider type. */
 typedef struct factor {
@@ -164,16 +166,33 @@ TROPIC_INLINE void seed(tropic_semiring semiring, const tropic_lanes *group)
         slot_of(group, group->sources[lane])[lane] = scalar_one(semiring);
 }
 
+TROPIC_INLINE bool any_reached(const bool *reached, const tropic_lists *steps, int64_t step)
+{
+    bool any = false;
+    for (int64_t e = steps->first[step]; e < steps->first[step + 1]; e++)
+        any |= reached[steps->other[e]];
+    return any;
+}
+
 TROPIC_INLINE void sweep_in(tropic_semiring semiring, const tropic_sweep *sweep,
-                            const tropic_lanes *group, bool afresh)
+                            const tropic_lanes *group, bool *reached)
 {
     const tropic_lists steps = sweep->steps;
     const element *weights = steps.weights;
     element *values = group->values;
-    if (afresh)
+    if (reached) {
         fill(values, scalar_zero(semiring), group->slots * TROPIC_LANES);
+        memset(reached, false, (size_t)group->slots);
+        for (int64_t lane = 0; lane < group->count; lane++)
+            reached[group->sources[lane]] = true;
+    }
     seed(semiring, group);
     for (int64_t s = 0; s < steps.count; s++) {
+        if (reached) {
+            if (!any_reached(reached, &steps, s))
+                continue;
+            reached[sweep->target[s]] = true;
+        }
         element *target = values + (int64_t)sweep->target[s] * TROPIC_LANES;
         element total[TROPIC_LANES];
         for (int lane = 0; lane < TROPIC_LANES; lane++)
@@ -188,9 +207,9 @@ TROPIC_INLINE void sweep_in(tropic_semiring semiring, const tropic_sweep *sweep,
 }
 
 static void sweep(tropic_semiring semiring, const tropic_sweep *steps, const tropic_lanes *group,
-                  bool afresh)
+                  bool *reached)
 {
-    WITH_CONSTANT_SEMIRING(semiring, sweep_in, steps, group, afresh);
+    WITH_CONSTANT_SEMIRING(semiring, sweep_in, steps, group, reached);
 }
 
 TROPIC_INLINE void multiply_sparse_in(tropic_semiring semiring, const element *a,

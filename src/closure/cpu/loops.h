@@ -9,8 +9,9 @@ typedef struct tropic_closure_loops {
     /* Returns the pivot on an improving cycle, or -1. */
     int64_t (*close_tile)(tropic_semiring semiring, const tropic_matrix *tile);
     void (*scan)(tropic_semiring semiring, const tropic_matrix *view, tropic_entry_range *range);
+    /* Starts afresh if given a flag for each slot, by which it skips what no source reaches. */
     void (*sweep)(tropic_semiring semiring, const tropic_sweep *sweep, const tropic_lanes *group,
-                  bool afresh);
+                  bool *reached);
     void (*multiply_sparse)(tropic_semiring semiring, const void *a, const tropic_matrix *b,
                             void *c);
     void (*inspect)(tropic_semiring semiring, const tropic_lists *in_edges,
