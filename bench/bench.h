@@ -41,8 +41,14 @@ void bench_note(const char *label, const char *text);
 void bench_end_report(void);
 
 /* A failed call or a wrong result ends the program, so no figure of it is believed. */
-void bench_require(bool holds, const char *what);
+void bench_fail(const char *what) __attribute__((noreturn));
 void bench_check(tropic_status status);
+
+static inline void bench_require(bool holds, const char *what)
+{
+    if (!holds)
+        bench_fail(what);
+}
 
 double bench_seconds(void);
 

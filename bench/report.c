@@ -92,10 +92,8 @@ void bench_end_report(void)
         puts(bench.json ? "}]" : "");
 }
 
-void bench_require(bool holds, const char *what)
+void bench_fail(const char *what)
 {
-    if (holds)
-        return;
     bench_end_report();
     fprintf(stderr, "tropic-bench: failed: %s\n", what);
     exit(1);

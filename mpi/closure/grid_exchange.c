@@ -79,8 +79,6 @@ static void open_panels(tropic_exchange *exchange, tropic_context *context, trop
     synced_job(self);
 }
 
-/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): a ballot spans two calls. */
-
 static void count_votes(tropic_grid_exchange *self)
 {
     if (!self->grid->broken)
@@ -101,8 +99,6 @@ static bool vote(tropic_exchange *exchange, bool wishes_to_halt)
     synced_job(self);
     return self->grid->broken;
 }
-
-/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static tropic_status close_panels(tropic_exchange *exchange)
 {

@@ -9,6 +9,8 @@
 #include "core/arithmetic.h"
 #include "core/view.h"
 
+#include <inttypes.h>
+
 typedef struct step {
     int slot;
     int64_t first, depth;
@@ -94,8 +96,6 @@ static void update_bulk(const schedule *self, const step *now, const step *next)
 
 static step begin(const schedule *self, int64_t first);
 static step advance(const schedule *self, const step *now);
-
-/* NOLINTBEGIN(misc-no-recursion): an inner schedule has no inner one, so it goes one level deep. */
 
 static tropic_status close_tile(const schedule *self, const tropic_matrix *tile, int64_t first)
 {
@@ -237,8 +237,6 @@ static int64_t run(const schedule *self, const tropic_closure_options *options, 
     return now.first;
 }
 
-/* NOLINTEND(misc-no-recursion) */
-
 /* Deep blocks make products quick, but the panels must stay small beside the share. */
 static int64_t preferred_block(const tropic_context *context, const tropic_matrix *share)
 {
@@ -366,7 +364,8 @@ tropic_status tropic_floyd_warshall(const tropic_dense *dense, const tropic_matr
     TROPIC_TRY(exchange->table->combine(exchange, status, TROPIC_LEAST, 1, &first_cycle));
     *cycle = first_cycle == INT64_MAX ? -1 : first_cycle;
     if (*cycle < 0 && done < dense->n)
-        return TROPIC_FAIL(TROPIC_STOPPED, "the callback stopped it after %lld of %lld pivots",
-                           (long long)done, (long long)dense->n);
+        return TROPIC_FAIL(TROPIC_STOPPED,
+                           "the callback stopped it after %" PRId64 " of %" PRId64 " pivots", done,
+                           dense->n);
     return TROPIC_OK;
 }

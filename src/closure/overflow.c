@@ -99,7 +99,7 @@ static tropic_status check_potentials(const tropic_dense *dense, const tropic_ma
         status = relax_potentials(dense, closure, &by_row, &by_col, potentials, &changed);
     const tropic_reduction best = dense->algebra.sum == TROPIC_OP_MIN ? TROPIC_LEAST : TROPIC_MOST;
     status = exchange->table->combine(exchange, status, best, dense->n, potentials);
-    if (status == TROPIC_OK && potentials)
+    if (status == TROPIC_OK && by_col.data)
         status = relax_potentials(dense, closure, &by_row, &by_col, potentials, &changed);
     if (status == TROPIC_OK && changed)
         status = tropic_report_overflow(&dense->algebra);

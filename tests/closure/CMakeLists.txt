@@ -12,6 +12,9 @@ tropic_add_backend_tests(closure test_closure)
 foreach(isa portable sse4.1 avx2)
   tropic_add_test(closure.${isa} COMMAND test_closure cpu ENVIRONMENT TROPIC_ISA=${isa})
 endforeach()
+if(TROPIC_BUILD_BENCH)
+  tropic_add_test(closure.bench COMMAND tropic-bench closure --smoke)
+endif()
 
 if(NOT TROPIC_HAVE_MPI)
   return()
@@ -31,3 +34,7 @@ foreach(backend cuda cuda-host)
   tropic_add_mpi_test(NAME closure.mpi.${backend} RANKS 1 4
     COMMAND test_mpi_closure ${backend} --reduced LABELS gpu)
 endforeach()
+if(TROPIC_BUILD_BENCH)
+  tropic_add_mpi_test(NAME closure.mpi.bench RANKS 2
+    COMMAND $<TARGET_FILE:tropic-bench> distributed-closure --smoke)
+endif()

@@ -75,7 +75,7 @@ test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kin
             ref_set(&graph.weights.view, 0, 0, e, ref_zero(algebra));
         else if (algebra.semiring == TROPIC_OR_AND)
             ref_set(&graph.weights.view, 0, 0, e,
-                    (ref_value){.integer = (int64_t)(random_bits(random) | random_bits(random))});
+                    (ref_value){.integer = (int64_t)random_bits(random)});
     }
     free(edges);
     free(potential);

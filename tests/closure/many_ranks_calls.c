@@ -87,7 +87,8 @@ static void shares_larger_than_the_device_stream(void **state)
     if (!world.is_fake || fixture.memory != TROPIC_HOST)
         skip();
     test_random random = {3};
-    test_graph graph = graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, 2 * VERTICES);
+    test_graph graph =
+        graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, INT64_C(2) * VERTICES);
     const size_t capacity = fake_device.capacity;
     graph_answer answer = graph_solve(&graph);
     for (closure_way way = WAY_IN_PLACE; way <= WAY_DENSE; way++) {

@@ -22,7 +22,8 @@ static void a_saved_core_serves_another_solver(void **state)
     (void)state;
     enum { VERTICES = 400, FIRST = 37 };
     test_random random = {9};
-    test_graph graph = graph_random(&random, SHORTEST, GRAPH_LEVEL, VERTICES, 3 * VERTICES);
+    test_graph graph =
+        graph_random(&random, SHORTEST, GRAPH_LEVEL, VERTICES, INT64_C(3) * VERTICES);
     graph_answer answer = graph_solve(&graph);
     tropic_solver *first, *second;
     assert_ok(tropic_solver_create(fixture.context, TROPIC_MIN_PLUS, &graph.edges, NULL, &first));
@@ -101,7 +102,8 @@ static void a_matrix_larger_than_the_gpu_streams(void **state)
     tropic_cuda_options capped = TROPIC_CUDA_OPTIONS_INIT;
     capped.memory_limit = (size_t)VERTICES * VERTICES * sizeof(int32_t);
     test_random random = {11};
-    test_graph graph = graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, 2 * VERTICES);
+    test_graph graph =
+        graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, INT64_C(2) * VERTICES);
     graph_answer answer = graph_solve(&graph);
     assert_ok(tropic_cuda_context_create(&capped, &fixture.context));
     for (closure_way way = WAY_IN_PLACE; way <= WAY_ELIMINATION; way++) {
@@ -135,7 +137,7 @@ static void threads_and_the_callers_mode_change_no_bit(void **state)
     enum { VERTICES = 300, CALLERS = 3 };
     test_random random = {12};
     test_graph graph = graph_random(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_F32},
-                                    GRAPH_PLAIN, VERTICES, 4 * VERTICES);
+                                    GRAPH_PLAIN, VERTICES, INT64_C(4) * VERTICES);
     data_fill(&random, TROPIC_MIN_PLUS, DATA_POSITIVE, &graph.weights.view);
     test_matrix results[CALLERS + 1];
     for (int i = 0; i <= CALLERS; i++)
