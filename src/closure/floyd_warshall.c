@@ -35,14 +35,17 @@ typedef struct schedule {
 static step step_at(const schedule *self, int64_t first, int slot)
 {
     const tropic_exchange *exchange = self->exchange;
-    const int64_t end = first == self->n ? first
-                                         : tropic_min(tropic_min(self->n, first + self->block),
-                                                      exchange->table->run_end(exchange, first));
+    const int64_t run = first < self->n
+                            ? tropic_min(self->n, exchange->table->run_end(exchange, first)) - first
+                            : 0;
+    /* Two even blocks are quicker than a full one and a sliver. */
+    const bool halves = run > self->block && run < 2 * self->block;
+    const int64_t depth = halves ? run / 2 : tropic_min(run, self->block);
     return (step){.slot = slot,
                   .first = first,
-                  .depth = end - first,
-                  .rows = tropic_held(exchange, TROPIC_ROWS, first, end - first),
-                  .cols = tropic_held(exchange, TROPIC_COLS, first, end - first)};
+                  .depth = depth,
+                  .rows = tropic_held(exchange, TROPIC_ROWS, first, depth),
+                  .cols = tropic_held(exchange, TROPIC_COLS, first, depth)};
 }
 
 static tropic_matrix part(tropic_matrix view, tropic_span rows, tropic_span cols)
