@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 /* Elimination pays, and every rank can afford all the edges, up to this mean degree and density. */
-enum { SPARSE_DEGREE = 64, SPARSE_ONE_IN = 64, BAND_ELEMENTS = 1 << 18 };
+enum { SPARSE_DEGREE = 64, SPARSE_ONE_IN = 64, BAND_ELEMENTS = 1 << 18, EVIDENCE = 1 << 22 };
 
 void warn_of_nans(const char *path, int64_t count, const char *meaning)
 {
@@ -114,6 +114,14 @@ static void share_items(const sifter *job, void *items, int64_t item_bytes)
     MPI_Type_free(&item);
 }
 
+/* A huge file is not read up to its quota if what has been read is plainly dense. */
+static bool is_dense(const sifter *job, int64_t lines_read)
+{
+    const tropic_edges *edges = &job->opened->edges;
+    return edges->count > job->quota ||
+           (edges->count > EVIDENCE && 2 * edges->count > lines_read * edges->vertices);
+}
+
 static outcome sift_turn(sifter *job, int64_t turn_start)
 {
     input *opened = job->opened;
@@ -129,7 +137,7 @@ static outcome sift_turn(sifter *job, int64_t turn_start)
     for (int rank = 0; rank < world.ranks && !opened->dense; rank++) {
         job->starts[rank] = (int)opened->edges.count;
         opened->edges.count += job->counts[rank];
-        opened->dense = opened->edges.count > job->quota;
+        opened->dense = is_dense(job, turn_start + (rank + 1) * job->band_lines);
     }
     if (opened->dense)
         return DONE;

@@ -27,7 +27,6 @@ typedef struct job {
     tropic_mpi_matrix weights;      /* of a dense input, if `core` is a copy of it */
     tropic_mpi_matrix predecessors; /* of a dense input */
     int64_t pivots_done;
-    bool finding_routes; /* a dense closure is past its pivots */
     int64_t cycle_vertex;
     timings seconds;
 } job;

@@ -51,10 +51,13 @@ static int64_t choose_chunk(const workload *work, const machine *on)
 {
     const double most = on->on_gpu && !work->dense ? fmin(GPU_CHUNK, on->gpu_bytes / 8) : CPU_CHUNK;
     const double share = (double)work->rows * row_bytes(work) / (double)ranks_of(on);
-    int64_t rows = (int64_t)(fmin(fmax(share / CHUNKS, LEAST_CHUNK), most) / row_bytes(work));
-    if (work->block)
-        rows = smaller(rows, work->block);
-    return larger(1, rows / work->row_block) * work->row_block;
+    int64_t limit = larger(1, (int64_t)(most / row_bytes(work)));
+    if (work->block && work->checkpoints)
+        limit = smaller(limit, work->block);
+    const int64_t wanted =
+        (int64_t)fmin(fmax(share / CHUNKS, LEAST_CHUNK) / row_bytes(work), INT32_MAX);
+    const int64_t rows = smaller(limit, larger(wanted, work->row_block));
+    return rows < work->row_block ? rows : rows / work->row_block * work->row_block;
 }
 
 /* The first rank's share of the core is the largest. */

@@ -63,24 +63,19 @@ static outcome save(job *run, duty why)
                 run->work.core, run->store.state.rows_done, run->work.rows, run->store.directory);
 }
 
-/* After its pivots, a dense closure finds the predecessors in a phase that is not saved. */
 static int on_progress(tropic_phase phase, int64_t done, int64_t total, void *user_data)
 {
     job *run = user_data;
-    const bool pivoting = phase == TROPIC_PHASE_PIVOTS;
-    if (!pivoting && !run->finding_routes) {
-        progress_begin("rows of predecessors", 0, total);
-        run->finding_routes = true;
-    }
-    run->pivots_done = pivoting ? done : run->work.core;
+    (void)total;
+    if (phase != TROPIC_PHASE_PIVOTS)
+        return 0;
+    run->pivots_done = done;
     progress_update(done);
-    const duty found = schedule_step();
     /* A stop with nothing new to save would come again for ever. */
-    return run->pivots_done > run->store.state.core.pivots_done &&
-           found > (pivoting ? KEEP_GOING : SAVE);
+    return schedule_step() != KEEP_GOING && done > run->store.state.core.pivots_done;
 }
 
-static tropic_status close_core(job *run)
+static tropic_status close_core(job *run, bool with_routes)
 {
     tropic_closure_options settings = TROPIC_CLOSURE_OPTIONS_INIT;
     settings.block = run->given->block;
@@ -88,29 +83,33 @@ static tropic_status close_core(job *run)
     settings.user_data = run;
     settings.first_pivot = run->pivots_done;
     settings.cycle_vertex = &run->cycle_vertex;
-    if (run->solver)
-        return tropic_mpi_solver_close_core(world.grid, run->solver, &run->core, &settings);
-    if (run->work.predecessors) {
-        settings.weights = &run->weights.local;
-        settings.predecessors = &run->predecessors.local;
-    }
-    return tropic_mpi_closure(world.grid, world.context, run->graph.semiring, &run->core,
-                              &settings);
+    settings.weights = with_routes ? &run->weights.local : NULL;
+    settings.predecessors = with_routes ? &run->predecessors.local : NULL;
+    const double start = now();
+    const tropic_status status =
+        run->solver ? tropic_mpi_solver_close_core(world.grid, run->solver, &run->core, &settings)
+                    : tropic_mpi_closure(world.grid, world.context, run->graph.semiring, &run->core,
+                                         &settings);
+    run->seconds.solve += now() - start;
+    return status;
 }
 
 outcome solve_pivots(job *run)
 {
+    /* The search for a dense matrix's predecessors cannot stop, so a checkpoint precedes it. */
+    const bool routes = run->work.dense && run->work.predecessors;
+    const bool routes_later = routes && run->store.directory;
+    tropic_status status;
     progress_begin("pivots", run->pivots_done, run->work.core);
-    for (;;) {
-        const double start = now();
-        const tropic_status status = close_core(run);
-        run->seconds.solve += now() - start;
-        if (status != TROPIC_STOPPED) {
-            run->pivots_done = run->work.core;
-            return check_and_give_up(run, status);
-        }
+    while ((status = close_core(run, routes && !routes_later)) == TROPIC_STOPPED)
         TRY(save(run, schedule_agree()));
+    TRY(check_and_give_up(run, status));
+    run->pivots_done = run->work.core;
+    if (run->pivots_done > run->store.state.core.pivots_done) {
+        const duty why = schedule_agree();
+        TRY(save(run, why == KEEP_GOING && routes_later ? SAVE : why));
     }
+    return routes_later ? check_and_give_up(run, close_core(run, true)) : DONE;
 }
 
 /* The buffers that every turn reuses, and what this rank has added since the last checkpoint. */
@@ -204,11 +203,12 @@ static outcome take_turns(row_worker *worker)
     job *run = worker->run;
     const workload *work = &run->work;
     int64_t *done = &run->store.state.rows_done;
+    const int64_t unit = smaller(work->row_block, run->planned.chunk_rows);
     TRY(agree(allocate_buffers(worker)));
     progress_begin("rows", *done, work->rows);
     while (*done < work->rows) {
         const int64_t count = smaller(work->rows - *done, run->planned.chunk_rows * world.ranks);
-        const int64_t share = divide_up(count, world.ranks * work->row_block) * work->row_block;
+        const int64_t share = divide_up(count, world.ranks * unit) * unit;
         TRY(take_turn(worker, (turn){*done, count, share}));
         *done += count;
         progress_update(*done);
