@@ -1,0 +1,4 @@
+tropic_bench_suite(checkpoint checkpoint.c)
+set_source_files_properties(checkpoint.c TARGET_DIRECTORY tropic-bench PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/cli)
+target_link_libraries(tropic-bench PRIVATE tropic_cli_parts)
