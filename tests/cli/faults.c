@@ -1,0 +1,106 @@
+/* Wrappers that make the command's system calls misbehave. TROPIC_FAULT is "KIND COUNT RANK":
+ *
+ *   short           every write is interrupted once, and then takes only a part
+ *   full            the COUNTth write takes a part, and later ones find the disk full
+ *   fsync, rename   the COUNTth such call fails
+ *   link            no link can be made, as between file systems
+ *   kill, term, usr1  that signal comes in the middle of the COUNTth call of any kind
+ */
+#include "world.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+ssize_t __real_pwrite(int file, const void *data, size_t bytes, off_t offset);
+int __real_fsync(int file);
+int __real_renameat(int from_directory, const char *from, int to_directory, const char *to);
+int __real_link(const char *from, const char *to);
+int __real_unlinkat(int directory, const char *name, int flags);
+
+/* The fault's COUNT, if it is of this kind and for this rank, and otherwise 0. */
+static long count_for(const char *kind)
+{
+    char *fault = getenv("TROPIC_FAULT");
+    if (!fault || strncmp(fault, kind, strlen(kind)) != 0)
+        return 0;
+    const long count = strtol(fault + strlen(kind), &fault, 10);
+    return strtol(fault, NULL, 10) == world.rank ? count : 0;
+}
+
+/* The signal that is due at this call, or 0. */
+static int signal_due(void)
+{
+    static long calls;
+    calls++;
+    if (calls == count_for("kill"))
+        return SIGKILL;
+    if (calls == count_for("term"))
+        return SIGTERM;
+    return calls == count_for("usr1") ? SIGUSR1 : 0;
+}
+
+static void raise_if_due(void)
+{
+    const int number = signal_due();
+    if (number)
+        raise(number);
+}
+
+static int fail(int reason)
+{
+    errno = reason;
+    return -1;
+}
+
+ssize_t __wrap_pwrite(int file, const void *data, size_t bytes, off_t offset)
+{
+    static long calls;
+    const long full_at = count_for("full");
+    const int number = signal_due();
+    calls++;
+    if (count_for("short") && calls % 2)
+        return fail(EINTR);
+    if (full_at && calls > full_at)
+        return fail(ENOSPC);
+    const bool in_part = number || count_for("short") || calls == full_at;
+    const ssize_t written = __real_pwrite(file, data, in_part ? bytes / 2 + 1 : bytes, offset);
+    if (number)
+        raise(number);
+    return written;
+}
+
+int __wrap_fsync(int file)
+{
+    static long calls;
+    raise_if_due();
+    return ++calls == count_for("fsync") ? fail(EIO) : __real_fsync(file);
+}
+
+int __wrap_renameat(int from_directory, const char *from, int to_directory, const char *to)
+{
+    static long calls;
+    raise_if_due();
+    return ++calls == count_for("rename") ? fail(EIO)
+                                          : __real_renameat(from_directory, from, to_directory, to);
+}
+
+int __wrap_rename(const char *from, const char *to)
+{
+    return __wrap_renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+int __wrap_link(const char *from, const char *to)
+{
+    raise_if_due();
+    return count_for("link") ? fail(EXDEV) : __real_link(from, to);
+}
+
+int __wrap_unlinkat(int directory, const char *name, int flags)
+{
+    raise_if_due();
+    return __real_unlinkat(directory, name, flags);
+}

@@ -1,0 +1,209 @@
+"""Stopping, resuming and refusing."""
+
+import fcntl
+import itertools
+import json
+import os
+import shutil
+import signal
+import struct
+import subprocess
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import oracle
+import pytest
+from command import (
+    BOTH_OUTPUTS,
+    CHECKPOINT,
+    DEVICE,
+    ONE_STEP,
+    apsp,
+    command_line,
+    refusal,
+    run,
+    snapshot,
+)
+
+FIXTURES = Path(__file__).parent / "fixtures" / "format1"
+
+
+def progress():
+    """Pivots and rows done, read as docs/checkpoints.md says."""
+    manifest = Path("saved/manifest").read_bytes()
+    words = struct.unpack_from("<30q", manifest)
+    assert (manifest[:8], words[1]) == (b"TROPICCP", 1)
+    assert manifest[-8:] == struct.pack("<Q", zlib.crc32(manifest[:-8]))
+    assert len(manifest) == 240 + 8 * words[14] * words[15] + 4 * words[10] + 8
+    return words[12], words[16]
+
+
+def stop_among_the_rows(*job):
+    while not Path("saved/manifest").exists() or progress()[1] == 0:
+        run("apsp", *job, *ONE_STEP, status=75)
+
+
+@pytest.mark.parametrize(("form", "real"), [("dense", False), ("sparse", True)])
+def test_each_step_resumes_on_other_ranks_blocks_and_devices(form, real):
+    graph, weights = oracle.save_graph(form, 200 if form == "dense" else 420, real=real)
+    settings = itertools.cycle([(4, 8), (1, 40), (3, 11), (1, 32), (2, 25), (1, 64), (1, 64)])
+    seen = [(0, 0)]
+    for step, (ranks, block) in enumerate(settings):
+        device = "cpu" if step % 2 else DEVICE
+        job = [graph, *BOTH_OUTPUTS, "--block", block, "--device", device, *ONE_STEP]
+        done = run("apsp", *job, "--json", ranks=ranks, status=None)
+        if done.returncode != 75:
+            break
+        assert not done.stdout
+        assert done.stderr.count("The same command resumes") == 1
+        assert sorted(os.listdir()) == [graph, "saved"]
+        assert progress() > seen[-1]
+        seen.append(progress())
+    assert done.returncode == 0, done.stderr
+    oracle.assert_result(weights, json.loads(done.stdout))
+    assert len({pivots for pivots, _ in seen}) > 2
+    assert len({rows for _, rows in seen}) > 2
+    assert os.listdir("saved") == []
+
+
+def test_a_run_without_outputs_keeps_its_summary():
+    graph, _ = oracle.save_graph("sparse", 300)
+    stop_among_the_rows(graph, "--block", 64)
+    resumed, plain = apsp(graph, *CHECKPOINT), apsp(graph)
+    assert {**resumed, "seconds": 0} == {**plain, "seconds": 0}
+
+
+def test_sigusr1_on_one_rank_stops_all():
+    graph, weights = oracle.save_graph("dense", 60)
+    job = [graph, *BOTH_OUTPUTS, *CHECKPOINT, "--block", 8]
+    assert "on SIGUSR1" in refusal("apsp", *job, ranks=3, fault="usr1 1 0", status=75)
+    assert 0 < progress()[0] < 60
+    assert "on SIGUSR1" in refusal("apsp", *job, ranks=3, fault="usr1 1 2", status=75)
+    assert 0 < progress()[1] < 60
+    oracle.assert_result(weights, apsp(*job))
+
+
+def run_from_pipe(options, meanwhile):
+    """Calls `meanwhile` with the process, once it is waiting for its graph."""
+    text = run("generate", "grid", "30x30").stdout
+    os.mkfifo("graph")
+    line = command_line("apsp", "graph", "--block", 100, *options)
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        with open("graph", "w") as pipe:
+            meanwhile(process)
+            pipe.write(text)
+        _, log = process.communicate()
+    return process.returncode, log.decode()
+
+
+@pytest.mark.parametrize("options", [CHECKPOINT, ()])
+def test_sigusr1_from_outside(options):
+    status, log = run_from_pipe(options, lambda process: process.send_signal(signal.SIGUSR1))
+    assert status == (75 if options else 0)
+    assert ("stopped on SIGUSR1" if options else "SIGUSR1 is ignored") in log
+
+
+@pytest.mark.parametrize(("limit", "delay", "expected"), [("0:01", 0.9, 75), ("1-00:00:00", 0, 0)])
+def test_the_time_limit_counts_from_the_start_and_keeps_a_margin(limit, delay, expected):
+    status, log = run_from_pipe([*CHECKPOINT, "--time-limit", limit], lambda _: time.sleep(delay))
+    assert status == expected
+    assert ("stopped before the time limit" in log) == (expected == 75)
+
+
+def assert_refused(reason, *job, **settings):
+    before = snapshot()
+    message = refusal("apsp", *job, *CHECKPOINT, **settings)
+    assert reason in message
+    assert "left as it is" in message
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+def test_another_job_is_refused(form):
+    graph, weights = oracle.save_graph(form, 300)
+    run("apsp", graph, *BOTH_OUTPUTS, "--block", 8, *ONE_STEP, status=75)
+    assert_refused("semiring min-plus, not min-max", graph, *BOTH_OUTPUTS, "--semiring", "min-max")
+    assert_refused("type i32, not f64", graph, *BOTH_OUTPUTS, "--type", "f64")
+    assert_refused("other --sources", graph, *BOTH_OUTPUTS, "--sources", 1)
+    assert_refused("with --pred", graph, "-o", "d.npy")
+    weights[tuple(np.argwhere(np.isfinite(weights))[-1])] += 1
+    np.save("g.npy", oracle.to_integers(weights, np.int32))
+    oracle.save_mtx("g.mtx", weights)
+    assert_refused("another graph", graph, *BOTH_OUTPUTS)
+
+
+def test_damage_to_any_file_is_refused():
+    graph, weights = oracle.save_graph("dense", 64)
+    job = [graph, *BOTH_OUTPUTS, "--block", 10]
+    run("apsp", graph, *BOTH_OUTPUTS, "--block", 60, *ONE_STEP, status=75)
+    run("apsp", *job, *ONE_STEP, ranks=4, status=75)
+    stop_among_the_rows(*job)
+    files = snapshot("saved")
+    assert len(files) == 7
+    for name, good in files.items():
+        places = [0, len(good) // 2, len(good) - 1]
+        damaged = [good[:i] + bytes([good[i] ^ 4]) + good[i + 1 :] for i in places] + [good[:-1]]
+        for contents in damaged if DEVICE == "cpu" else damaged[1:2]:
+            Path(name).write_bytes(contents)
+            assert_refused("is damaged", *job)
+        if name.endswith(".3"):
+            Path(name).write_bytes(damaged[0])
+            assert_refused(f"{name} fails its checksum", *job, ranks=3)
+            os.remove(name)
+            assert_refused(name, *job)
+        Path(name).write_bytes(good)
+    oracle.assert_result(weights, apsp(*job, *CHECKPOINT))
+
+
+def test_a_later_format_is_refused():
+    graph, _ = oracle.save_graph("dense", 20)
+    run("apsp", graph, "--block", 8, *ONE_STEP, status=75)
+    body = b"TROPICCP" + struct.pack("<q", 2) + Path("saved/manifest").read_bytes()[16:-8]
+    Path("saved/manifest").write_bytes(body + struct.pack("<Q", zlib.crc32(body)))
+    assert_refused("has format 2", graph)
+
+
+def test_a_directory_in_use_is_left_alone_and_other_files_survive():
+    graph, _ = oracle.save_graph("dense", 20)
+    run("apsp", graph, "--block", 8, *ONE_STEP, status=75)
+    Path("saved/pivots.txt").write_text("mine")
+    before = snapshot()
+    held = os.open("saved", os.O_RDONLY)
+    fcntl.flock(held, fcntl.LOCK_SH)
+    assert "another run" in refusal("apsp", graph, *CHECKPOINT, status=1)
+    os.close(held)
+    assert snapshot() == before
+    apsp(graph, *CHECKPOINT)
+    assert os.listdir("saved") == ["pivots.txt"]
+
+
+def test_overflow_clears_the_way_for_a_wider_type():
+    weights = np.full((40, 40), oracle.INF)
+    weights[np.triu_indices(40)] = 30000
+    weights[0, 39] = oracle.INF
+    np.save("g.npy", weights)
+    job = ["g.npy", *CHECKPOINT, "--checkpoint-every", 0, "--block", 8]
+    assert "--type i32" in refusal("apsp", *job, "--type", "i16", status=1)
+    assert apsp(*job, "--type", "i32")["distance_max"] == 60000
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize(
+    ("name", "graph", "done"),
+    [
+        ("dense", "dense.npy", "20 of 24 pivots and 0 of 24 rows"),
+        ("sparse-pivots", "sparse.mtx", "32 of 54 pivots and 0 of 90 rows"),
+        ("sparse-rows", "sparse.mtx", "54 of 54 pivots and 76 of 90 rows"),
+    ],
+)
+def test_format_1_still_opens(name, graph, done, ranks):
+    """Never regenerate these files: every later release must resume from them."""
+    shutil.copytree(FIXTURES / name, "saved")
+    resumed = run("apsp", FIXTURES / graph, *BOTH_OUTPUTS, *CHECKPOINT, "--json", ranks=ranks)
+    assert done in resumed.stderr
+    weights = (
+        oracle.load(FIXTURES / graph) if name == "dense" else oracle.load_mtx(FIXTURES / graph)
+    )
+    oracle.assert_result(weights, json.loads(resumed.stdout))
