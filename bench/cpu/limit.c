@@ -20,7 +20,7 @@ TROPIC_INLINE vector opaque(vector x)
 
 TROPIC_INLINE void spin_tile(tropic_semiring semiring, bool fused, int64_t steps)
 {
-    vector sums[ROWS * VECTORS], x = vector_broadcast(1), y = vector_broadcast(1);
+    vector sums[ROWS * VECTORS], x = vector_broadcast(1), y = opaque(vector_broadcast(1));
     TROPIC_UNROLLED
     for (int at = 0; at < ROWS * VECTORS; at++)
         sums[at] = opaque(vector_zero(semiring));

@@ -109,11 +109,12 @@ static bool choose_stream(const tropic_product *product, int64_t lanes, tropic_r
 static bool worth_packing(const tropic_product *product, int64_t lanes, bool transposed)
 {
     const int64_t m = product->c.rows, n = product->c.cols, k = product->a.cols;
+    const double terms = (double)m * (double)n * (double)k;
     if (product->c_counts.data)
         return false;
     if (product->c.type == TROPIC_BOOL)
-        return m >= 16 && n >= 16 && k >= WORD;
-    if ((transposed ? m : n) <= lanes || (double)m * (double)n * (double)k <= 32.0 * 32 * 32)
+        return m >= 16 && n >= 16 && k > 2 * (int64_t)WORD && terms > 64.0 * 64 * 64;
+    if ((transposed ? m : n) <= lanes || terms <= 32.0 * 32 * 32)
         return false;
     return !product->witness.data || (k > 64 && m >= 16 && n >= 16);
 }

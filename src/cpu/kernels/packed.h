@@ -35,7 +35,7 @@ static void load_operand(tropic_semiring semiring, operand *x)
 /* A coding depends on both operands, so now and then one must be packed again. */
 static void set_coding(tropic_semiring semiring, operand *x, coding code)
 {
-    if (code == GUARDED || (code == STAND_IN && !x->values.has_zero))
+    if (is_guarded(code) || (code == STAND_IN && !x->values.has_zero))
         code = PLAIN;
     if (code == x->code)
         return;
@@ -120,9 +120,7 @@ static void multiply_tile_row(const block *job, const agreement *terms, int64_t 
     const int64_t rows = tropic_min(TILE_ROWS, job->a->source.rows - i), cols = job->b.source.cols;
     const int64_t depth = tropic_round_up(job->b.source.rows, CHUNK);
     const element *a = job->a->data + i * depth;
-    tile next = {.semiring = job->product->semiring,
-                 .depth = job->b.source.rows,
-                 .decoding = terms->code == STAND_IN || terms->code == BIASED ? terms : NULL};
+    tile next = {.semiring = job->product->semiring, .depth = job->b.source.rows, .terms = terms};
 #if A_IS_DOUBLED
     _Alignas(CACHE_LINE) a_element doubled[TILE_ROWS * TROPIC_MAX_DEPTH];
     for (int64_t at = 0; at < TILE_ROWS * depth; at++)
@@ -140,7 +138,7 @@ static void multiply_tile_row(const block *job, const agreement *terms, int64_t 
             next.ahead = look_ahead(job, i, depth);
         prefetch_c(&where);
         if (ELEMENT_TYPE != TROPIC_U64 && job->b_columns.data)
-            witness_tile(&where, kernel, &next, terms, a, job->b_columns.data + j * depth);
+            witness_tile(&where, kernel, &next, a, job->b_columns.data + j * depth);
         else
             value_tile(&where, kernel, &next, tile_width(terms->code, where.cols));
     }

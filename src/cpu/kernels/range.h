@@ -14,6 +14,7 @@ typedef struct range {
 typedef enum coding {
     PLAIN,    /* as they came */
     GUARDED,  /* as they came, for the guarded kernel */
+    CLAMPED,  /* as they came; sums may saturate, but A's zeros need no other care */
     STAND_IN, /* the zero moved halfway to 0, where sums with it cannot wrap */
     BIASED,   /* min-plus with no negative number: A lowered so that every sum fits */
 } coding;
@@ -27,6 +28,16 @@ typedef struct agreement {
 TROPIC_INLINE bool needs_guard(tropic_semiring semiring)
 {
     return ELEMENT_IS_INTEGER && (semiring_adds(semiring) || semiring_multiplies(semiring));
+}
+
+TROPIC_INLINE bool is_guarded(coding code)
+{
+    return ELEMENT_IS_INTEGER && (code == GUARDED || code == CLAMPED);
+}
+
+TROPIC_INLINE bool needs_decoding(coding code)
+{
+    return ELEMENT_IS_INTEGER && (code == STAND_IN || code == BIASED);
 }
 
 TROPIC_INLINE vector decode(tropic_semiring semiring, const agreement *terms, vector sums)
@@ -89,15 +100,18 @@ static agreement agree(tropic_semiring semiring, range a, range b)
         return plain;
     if (semiring == TROPIC_MIN_PLUS && a.low == 0 && b.low == 0)
         return (agreement){BIASED, -1, ELEMENT_LOWEST};
-    if (!fits)
-        return guarded;
-    /* The best sum that involves a stand-in must lose to the worst real one. */
     const bool minimises = semiring_minimises(semiring);
+    /* A zero of A stays the zero under saturation, unless B can pull it back. */
+    const bool clamps = !a.has_zero || (minimises ? b.low : b.high) == 0;
+    const agreement saturating = {clamps ? CLAMPED : GUARDED, zero, 0};
+    if (!fits)
+        return saturating;
+    /* The best sum that involves a stand-in must lose to the worst real one. */
     const element threshold =
         (element)(zero / 2 + (minimises ? tropic_min(a.low, b.low) : tropic_max(a.high, b.high)));
     return scalar_beats(semiring, minimises ? high : low, threshold)
                ? (agreement){STAND_IN, threshold, 0}
-               : guarded;
+               : saturating;
 }
 
 #else

@@ -44,7 +44,7 @@ typedef struct tile {
     const a_element *a;
     const element *b;
     lookahead ahead;
-    const agreement *decoding; /* NULL leaves the sums as they are */
+    const agreement *terms;
     bool accumulate;
     element *c;
     int64_t c_stride;
@@ -54,7 +54,30 @@ typedef struct tile {
 
 typedef void tile_kernel(const tile *job);
 
-typedef enum tile_form { UNGUARDED_FORM, FUSED_FORM, GUARDED_FORM } tile_form;
+typedef enum tile_form { UNGUARDED_FORM, FUSED_FORM, CLAMPED_FORM, GUARDED_FORM } tile_form;
+
+/* One instruction less than vector_product, since it takes a zero in x for a number. */
+TROPIC_INLINE vector clamped_add(tropic_semiring semiring, vector x, vector y)
+{
+    const vector nought = vector_broadcast(0);
+    const vector least = vector_broadcast(ELEMENT_LOWEST) - vector_min(y, nought);
+    const vector most = vector_broadcast(ELEMENT_HIGHEST) - vector_max(y, nought);
+    const mask absorbs = vector_equal(y, vector_zero(semiring));
+    return vector_add(semiring_minimises(semiring)
+                          ? vector_max(vector_min(x, most), vector_select(absorbs, nought, least))
+                          : vector_min(vector_max(x, least), vector_select(absorbs, nought, most)),
+                      y);
+}
+
+TROPIC_INLINE vector tile_update(tropic_semiring semiring, tile_form form, vector sum, vector x,
+                                 vector y)
+{
+    if (form == GUARDED_FORM)
+        return vector_sum(semiring, sum, vector_product(semiring, x, y));
+    if (form == CLAMPED_FORM)
+        return vector_sum(semiring, sum, clamped_add(semiring, x, y));
+    return vector_update(semiring, form == FUSED_FORM, sum, x, y);
+}
 
 TROPIC_INLINE void tile_prefetch(const lookahead *ahead, int64_t chunk)
 {
@@ -78,9 +101,7 @@ TROPIC_INLINE void tile_step(tropic_semiring semiring, tile_form form, int vecto
         const vector x = broadcast_a(a[(ptrdiff_t)i * CHUNK]);
         TROPIC_UNROLLED
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = form == GUARDED_FORM
-                             ? vector_sum(semiring, sums[i][v], vector_product(semiring, x, y[v]))
-                             : vector_update(semiring, form == FUSED_FORM, sums[i][v], x, y[v]);
+            sums[i][v] = tile_update(semiring, form, sums[i][v], x, y[v]);
     }
 }
 
@@ -107,11 +128,11 @@ TROPIC_INLINE void tile_finish(tropic_semiring semiring, int vectors, const tile
     element *const c = job->c;
     const int64_t stride = job->c_stride;
     const bool accumulate = job->accumulate;
-    if (ELEMENT_IS_INTEGER && semiring_adds(semiring) && job->decoding) {
+    if (ELEMENT_IS_INTEGER && semiring_adds(semiring) && needs_decoding(job->terms->code)) {
         TROPIC_UNROLLED
         for (int at = 0; at < TILE_ROWS * vectors; at++)
             sums[at / vectors][at % vectors] =
-                decode(semiring, job->decoding, sums[at / vectors][at % vectors]);
+                decode(semiring, job->terms, sums[at / vectors][at % vectors]);
     }
     if (accumulate) {
         TROPIC_UNROLLED
@@ -131,9 +152,8 @@ TROPIC_INLINE void tile_finish(tropic_semiring semiring, int vectors, const tile
 TROPIC_INLINE void run_tile(tropic_semiring semiring, tile_form form, int vectors, const tile *job)
 {
     /* No caller asks for these, so they need no code. */
-    if (form == GUARDED_FORM
-            ? !needs_guard(semiring)
-            : form == FUSED_FORM && vectors == TILE_VECTORS && !semiring_adds(semiring))
+    const bool only_adds = form == CLAMPED_FORM || (form == FUSED_FORM && vectors == TILE_VECTORS);
+    if ((form == GUARDED_FORM && !needs_guard(semiring)) || (only_adds && !semiring_adds(semiring)))
         return;
     vector sums[TILE_ROWS][TILE_VECTORS];
     TROPIC_UNROLLED
@@ -147,7 +167,7 @@ TROPIC_INLINE void run_tile(tropic_semiring semiring, tile_form form, int vector
         const int64_t terms = tropic_min(job->depth - chunk * CHUNK, CHUNK);
         if (job->ahead.rows)
             tile_prefetch(&job->ahead, chunk);
-        if (form == GUARDED_FORM) {
+        if (form == GUARDED_FORM || form == CLAMPED_FORM) {
             for (int64_t p = 0; p < terms; p++, b += TILE_COLS)
                 tile_step(semiring, form, vectors, a + p, b, sums);
         } else {
@@ -179,10 +199,13 @@ static void half_tile(const tile *job)
     WITH_CONSTANT_SEMIRING(job->semiring, run_tile, FUSED_FORM, HALF_VECTORS, job);
 }
 
-/* The guard's bounds leave registers for only half a tile. */
+/* The guards' bounds leave registers for only half a tile. */
 static void half_guarded_tile(const tile *job)
 {
-    WITH_CONSTANT_SEMIRING(job->semiring, run_tile, GUARDED_FORM, HALF_VECTORS, job);
+    if (job->terms->code == CLAMPED)
+        WITH_CONSTANT_SEMIRING(job->semiring, run_tile, CLAMPED_FORM, HALF_VECTORS, job);
+    else
+        WITH_CONSTANT_SEMIRING(job->semiring, run_tile, GUARDED_FORM, HALF_VECTORS, job);
 }
 
 static void whole_guarded_tile(const tile *job)
@@ -203,7 +226,7 @@ static void whole_guarded_tile(const tile *job)
 /* A kernel that fills at least `cols` columns, and at most a whole tile. */
 static tile_kernel *choose_tile(tropic_semiring semiring, coding code, bool fused, int64_t cols)
 {
-    if (ELEMENT_IS_INTEGER && code == GUARDED)
+    if (is_guarded(code))
         return cols <= HALF_COLS ? half_guarded_tile : whole_guarded_tile;
     if (HALF_VECTORS > 1 && cols <= HALF_COLS)
         return half_tile;
@@ -213,7 +236,7 @@ static tile_kernel *choose_tile(tropic_semiring semiring, coding code, bool fuse
 /* How many columns that kernel fills. */
 TROPIC_INLINE int64_t tile_width(coding code, int64_t cols)
 {
-    return cols <= HALF_COLS && (HALF_VECTORS > 1 || code == GUARDED) ? HALF_COLS : TILE_COLS;
+    return cols <= HALF_COLS && (HALF_VECTORS > 1 || is_guarded(code)) ? HALF_COLS : TILE_COLS;
 }
 
 #endif

@@ -138,8 +138,8 @@ static void merge_ties(const place *where, const haystack *in, const search_list
     }
 }
 
-static void witness_tile(const place *where, tile_kernel *kernel, const tile *job,
-                         const agreement *terms, const element *a, const element *b_columns)
+static void witness_tile(const place *where, tile_kernel *kernel, const tile *job, const element *a,
+                         const element *b_columns)
 {
     const tropic_product *product = where->product;
     tile_record record;
@@ -150,8 +150,8 @@ static void witness_tile(const place *where, tile_kernel *kernel, const tile *jo
         for (int64_t j = 0; j < where->cols; j += LANES) {
             const int64_t at = i * TILE_COLS + j;
             vector best = as_value(vector_load(record.best + at));
-            if (ELEMENT_IS_INTEGER && job->decoding)
-                best = decode(job->semiring, terms, best);
+            if (needs_decoding(job->terms->code))
+                best = decode(job->semiring, job->terms, best);
             const outcome result =
                 settle_values(product, where->first, where->row + i, where->col + j,
                               lanes_within(where->cols - j), best);
@@ -161,7 +161,7 @@ static void witness_tile(const place *where, tile_kernel *kernel, const tile *jo
         }
     if (witnesses_are_fresh(product, where->first))
         clear_witnesses(where);
-    const haystack in = {a, b_columns, terms->code == GUARDED, &record};
+    const haystack in = {a, b_columns, is_guarded(job->terms->code), &record};
     search(where, &in, &wins);
     merge_ties(where, &in, &ties);
 }
