@@ -3,7 +3,7 @@
 
 #include "cpu/vector.h"
 
-enum { ROWS = VECTOR_REGISTERS == 32 ? 6 : 5, VECTORS = VECTOR_REGISTERS == 32 ? 4 : 2, STEPS = 4 };
+enum { ROWS = VECTOR_REGISTERS == 32 ? 6 : 5, VECTORS = VECTOR_REGISTERS == 32 ? 4 : 2 };
 
 /* Costs no instruction, but the compiler must take x to be read and changed. */
 TROPIC_INLINE vector opaque(vector x)
@@ -24,16 +24,17 @@ TROPIC_INLINE void spin_tile(tropic_semiring semiring, bool fused, int64_t steps
     TROPIC_UNROLLED
     for (int at = 0; at < ROWS * VECTORS; at++)
         sums[at] = opaque(vector_zero(semiring));
-    for (int64_t step = 0; step < steps; step += STEPS) {
+#pragma GCC unroll 4
+    for (int64_t step = 0; step < steps; step++) {
         TROPIC_UNROLLED
-        for (int turn = 0; turn < STEPS; turn++) {
-            TROPIC_UNROLLED
-            for (int at = 0; at < ROWS * VECTORS; at++) {
-                x = opaque(x);
-                sums[at] = opaque(vector_update(semiring, fused, sums[at], x, y));
-            }
+        for (int at = 0; at < ROWS * VECTORS; at++) {
+            x = opaque(x);
+            sums[at] = vector_update(semiring, fused, sums[at], x, y);
         }
     }
+    TROPIC_UNROLLED
+    for (int at = 0; at < ROWS * VECTORS; at++)
+        opaque(sums[at]);
 }
 
 static double spin(tropic_semiring semiring, bool fused, int64_t steps)

@@ -156,9 +156,9 @@ static const limit_loops *loops_for(const problem *job)
 static double spin_on_all_threads(const problem *job, bool fused)
 {
     const limit_loops *loops = loops_for(job);
-    const double per_step = loops->spin(job->shape.semiring, fused, 4) / 4;
+    const double per_step = loops->spin(job->shape.semiring, fused, 1);
     const double wanted = problem_updates(job) / job->shape.threads / per_step;
-    const int64_t steps = tropic_round_up((int64_t)fmin(fmax(wanted, 1e5), 1e7), 4);
+    const int64_t steps = (int64_t)fmin(fmax(wanted, 1e5), 1e7);
     double updates = 0;
 #pragma omp parallel num_threads(job->shape.threads) reduction(+ : updates)
     updates += loops->spin(job->shape.semiring, fused, steps);
