@@ -101,7 +101,7 @@ double bench_cuda_run_loop(bench_loop loop, int multiprocessors, void *memory)
     case LOOP_I32:
         return queue_loop<uint32_t>(multiprocessors, memory, UnsignedStep<false>{1});
     case LOOP_I32_GUARDED:
-        return queue_loop<uint32_t>(multiprocessors, memory, NegativeGuardedStep{0});
+        return queue_loop<uint32_t>(multiprocessors, memory, Guarded32Step<true>{0});
     case LOOP_I16:
         return queue_loop<uint32_t>(multiprocessors, memory, UnsignedStep<true>{1}, 2);
     default:

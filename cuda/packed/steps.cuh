@@ -117,50 +117,47 @@ struct UnsignedStep {
     }
 };
 
-/* Signed integers of any size, with the type's maximum as the zero. The term is x + carry + y. */
-template <class T>
-struct GuardedStep {
-    using Word = std::make_unsigned_t<T>;
-    Word carry;
+/* The next three take signed keys of any size, whose maximum is the zero. A term is x + carry + y,
+ * saturated. What depends on x alone is computed once for a whole row of sums. */
 
-    __device__ T add_term(T sum, T x, T y) const
-    {
-        /* These bounds depend on x alone, so a whole row of sums shares them. */
-        const T addend = T(x + carry);
-        const T floor = Ends<T>::low - min(addend, T(0));
-        const T ceiling = x == Ends<T>::high ? Ends<T>::low : Ends<T>::high - max(addend, T(0));
-        const T term = T(Word(addend) + Word(max(y, floor)));
-        if constexpr (sizeof(T) == 8) {
-            return y < ceiling && term < sum ? term : sum;
-        } else {
-            asm("{ .reg .pred fits; setp.lt.s32 fits, %2, %3; @fits min.s32 %0, %0, %1; }"
-                : "+r"(sum)
-                : "r"(term), "r"(y), "r"(ceiling));
-            return sum;
-        }
-    }
+struct Guarded64Step {
+    uint64_t carry;
 
-    __device__ Word operator()(Word sum, Vector<Word> x, Vector<Word> y) const
+    __device__ uint64_t operator()(uint64_t sum, Vector<uint64_t> x, Vector<uint64_t> y) const
     {
 #pragma unroll
-        for (int k = 0; k < x.WORDS; k++)
-            sum = add_term(T(sum), T(x.a(k)), T(y.b(k)));
+        for (int k = 0; k < 2; k++) {
+            const int64_t addend = int64_t(x.a(k) + carry), other = int64_t(y.b(k));
+            const int64_t floor = INT64_MIN - min(addend, int64_t{0});
+            const int64_t ceiling =
+                x.a(k) == INT64_MAX ? INT64_MIN : INT64_MAX - max(addend, int64_t{0});
+            const uint64_t term = uint64_t(addend) + uint64_t(max(other, floor));
+            sum = other < ceiling && int64_t(term) < int64_t(sum) ? term : sum;
+        }
         return sum;
     }
 };
 
-/* The same for 32 bits once the sum is negative, when a term with the zero in it cannot win. Only
- * one end can saturate for a given x, so y is mirrored by multiply-adds to need one clamp. */
-struct NegativeGuardedStep {
+/* Only one end can saturate for a given x, so multiply-adds mirror y to need a single clamp. Once
+ * the sum is NEGATIVE, a term with the zero in it cannot win, and needs no care. */
+template <bool NEGATIVE>
+struct Guarded32Step {
     uint32_t carry;
 
     __device__ int32_t term(uint32_t x, uint32_t y) const
     {
         const uint32_t addend = x == INT32_MAX ? x : x + carry;
-        uint32_t mirror = int32_t(addend) >> 31, sign = mirror | 1;
+        const uint32_t mirror = int32_t(addend) >> 31;
+        uint32_t sign = !NEGATIVE && x == INT32_MAX ? 0 : mirror | 1;
         asm("" : "+r"(sign));
-        const int32_t room = int32_t(INT32_MAX - (addend * sign));
-        return int32_t(uint32_t(min(int32_t(y * sign + mirror), room)) * sign + (addend + mirror));
+        const int32_t room = int32_t(INT32_MAX - addend * sign);
+        const uint32_t clamped = min(int32_t(y * sign + mirror), room);
+        const int32_t exact = int32_t(clamped * sign + (addend + mirror));
+        if (NEGATIVE)
+            return exact;
+        int32_t floor = y == INT32_MAX ? INT32_MAX : INT32_MIN;
+        asm("" : "+r"(floor));
+        return max(exact, floor);
     }
 
     __device__ uint32_t operator()(uint32_t sum, Vector<uint32_t> x, Vector<uint32_t> y) const
