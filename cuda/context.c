@@ -33,7 +33,7 @@ static CUstreamCaptureMode exchange_capture_mode(CUstreamCaptureMode mode)
     return mode;
 }
 
-/* Pools, streams and events outlive their handles until their queued work is done. */
+/* Streams and events outlive their handles until their queued work is done. */
 static void destroy(tropic_context *context)
 {
     tropic_cuda_state *state = tropic_cuda_state_of(context);
@@ -42,8 +42,7 @@ static void destroy(tropic_context *context)
     if (entered) {
         const CUstreamCaptureMode mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);
         tropic_cuda_close_staging(&state->staging);
-        if (state->pool)
-            tropic_cu.cuMemPoolDestroy(state->pool);
+        tropic_cuda_close_pool(state);
         if (state->owns_stream)
             tropic_cu.cuStreamDestroy(state->stream);
         exchange_capture_mode(mode);

@@ -39,7 +39,6 @@ extern "C" {
     X(cuMemGetInfo)                \
     X(cuMemHostAlloc)              \
     X(cuMemPoolCreate)             \
-    X(cuMemPoolDestroy)            \
     X(cuMemPoolSetAttribute)       \
     X(cuMemPoolTrimTo)             \
     X(cuMemcpy2DAsync)             \

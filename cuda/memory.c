@@ -28,14 +28,7 @@ tropic_status tropic_cuda_open_memory(tropic_cuda_state *state, tropic_cuda_ledg
     }
     state->ledger = ledger;
     ledger->users++;
-    if (!tropic_cuda_attribute(state->device, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
-        return TROPIC_OK;
-    const CUmemPoolProps properties = {
-        .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = state->device}};
-    TROPIC_TRY(TROPIC_CU(cuMemPoolCreate, &state->pool, &properties));
-    cuuint64_t kept = ledger->limit;
-    return TROPIC_CU(cuMemPoolSetAttribute, state->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept);
+    return tropic_cuda_open_pool(state, ledger->limit);
 }
 
 void tropic_cuda_close_ledger(tropic_cuda_state *state)

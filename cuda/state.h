@@ -73,6 +73,12 @@ int tropic_cuda_attribute(CUdevice device, CUdevice_attribute attribute);
 /* Loads every kernel now, since loading one at its first launch can wait for the whole GPU. */
 tropic_status tropic_cuda_load_kernels(const tropic_cuda_state *state);
 
+/* ---- pools.c ---- */
+
+/* The pool keeps up to `limit` idle bytes. A GPU without pools leaves state->pool NULL. */
+tropic_status tropic_cuda_open_pool(tropic_cuda_state *state, size_t limit);
+void tropic_cuda_close_pool(const tropic_cuda_state *state);
+
 /* ---- memory.c ---- */
 
 /* `ledger` is the one to share, or NULL for a new one under `limit`. */
