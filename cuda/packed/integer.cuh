@@ -88,15 +88,15 @@ struct IntegerAlgebra {
             if (loop == Loop::unguarded)
                 tile.add_chunk(WholeDoubleStep());
             else
-                tile.add_chunk(Guarded64Step{Word(carry())});
+                tile.template add_chunk<false>(Guarded64Step{Word(carry())});
         } else if (loop == Loop::unguarded) {
             tile.add_chunk(UnsignedStep<TERMS == 2>{plan.one});
         } else if constexpr (sizeof(T) == 2) {
-            tile.add_chunk(WidenedStep{carry()});
+            tile.template add_chunk<false>(WidenedStep{carry()});
         } else if (loop == Loop::guarded_negative) {
-            tile.add_chunk(Guarded32Step<true>{Word(carry())});
+            tile.template add_chunk<false>(Guarded32Step<true>{Word(carry())});
         } else {
-            tile.add_chunk(Guarded32Step<false>{Word(carry())});
+            tile.template add_chunk<false>(Guarded32Step<false>{Word(carry())});
             if (is_time_to_check_signs(chunk) && tile.all_negative())
                 loop = Loop::guarded_negative;
         }

@@ -1,8 +1,9 @@
 /* Packed operands, and what an algebra must tell the packing and tile kernels.
  *
- * A line is a row of A or a column of B, encoded along k into words. Lines are cut into chunks of
- * 64 bytes and stored as [matrix][panel of 128 lines][chunk][line], padded with the zero, so that
- * a tile's next chunks are one contiguous block and need no bounds checks.
+ * A line is a row of A or a column of B, encoded along k into 16-byte vectors of words. They are
+ * stored as [matrix][panel of 64 lines][vector][line] and padded with the zero. So a panel's next
+ * chunk of k is one contiguous block, which needs no bounds checks and no rearranging in shared
+ * memory.
  *
  * An algebra maps every semiring of its family to a minimum (or an "or") over words:
  *   Element, Word, TERMS  the caller's type, the packed type, and how many k share a word
@@ -24,11 +25,8 @@
 namespace
 {
 
-#ifndef TUNE_CHUNK
-#define TUNE_CHUNK 4
-#endif
-constexpr int PANEL_LINES = 128;
-constexpr int CHUNK_VECTORS = TUNE_CHUNK;
+constexpr int PANEL_LINES = 64;
+constexpr int PADDED_VECTORS = 8; /* a line's length is a multiple of this */
 
 /* What one load from shared memory brings. */
 template <class Word>
@@ -40,9 +38,6 @@ struct alignas(16) Vector {
      * registers of opposite banks, which the multiprocessor reads in the same cycle. */
     __device__ static constexpr int place_in_b(int k)
     {
-#ifdef TUNE_NOSWAP
-        return k;
-#endif
         return WORDS == 4 ? k ^ 1 : k;
     }
 
@@ -88,25 +83,23 @@ struct Plan {
 
 template <class Word>
 struct Packed {
-    Vector<Word> *data;
+    const Vector<Word> *data;
     int64_t matrix_vectors; /* 0 when one matrix serves the batch */
+    int64_t panel_vectors, panels;
 
-    __device__ Vector<Word> *line(int64_t matrix, int64_t index, int chunks) const
+    __device__ const Vector<Word> *panel(int64_t matrix, int64_t index) const
     {
-        const int64_t panel = uint64_t(index) / PANEL_LINES, within = uint64_t(index) % PANEL_LINES;
-        return data + matrix * matrix_vectors +
-               (panel * chunks * PANEL_LINES + within) * CHUNK_VECTORS;
+        return data + matrix * matrix_vectors + index * panel_vectors;
+    }
+
+    __device__ const Vector<Word> *line(int64_t matrix, uint64_t index) const
+    {
+        return panel(matrix, int64_t(index / PANEL_LINES)) + index % PANEL_LINES;
     }
 };
 
-/* From a line's chunk to its next. */
-constexpr int CHUNK_STRIDE = PANEL_LINES * CHUNK_VECTORS;
-
 template <class Algebra>
-constexpr int VECTOR_TERMS = Vector<typename Algebra::Word>::WORDS *Algebra::TERMS;
-
-template <class Algebra>
-constexpr int CHUNK_TERMS = VECTOR_TERMS<Algebra> *CHUNK_VECTORS;
+constexpr int VECTOR_TERMS = (Vector<typename Algebra::Word>::WORDS * Algebra::TERMS);
 
 } // namespace
 

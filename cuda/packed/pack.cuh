@@ -7,10 +7,12 @@
 namespace
 {
 
-constexpr int PACK_THREADS = 256;
-constexpr int PACK_ROUNDS = CHUNK_STRIDE / PACK_THREADS;
+/* The work comes in pieces of PADDED_VECTORS of one panel: first all of A's, then B's. A warp takes
+ * 8 lines by 4 vectors, which reads whole sectors whichever way the operand lies. */
+constexpr int PIECE_VECTORS = PANEL_LINES * PADDED_VECTORS;
+constexpr int PACK_LANES = 4, PACK_THREADS = PANEL_LINES * PACK_LANES;
+constexpr int PACK_ROUNDS = PADDED_VECTORS / PACK_LANES;
 
-/* The work comes in pieces of one chunk of one panel: first all of A's, then B's. */
 template <class Algebra>
 struct Packing {
     using T = typename Algebra::Element;
@@ -21,46 +23,43 @@ struct Packing {
         Vector<typename Algebra::Word> *packed;
     } operands[2];
     int64_t depth;
-    unsigned chunks;
+    unsigned panel_pieces;
     Plan<T> plan;
 };
 
-/* A thread's share of one piece: a vector in each of PACK_ROUNDS lines. */
+/* A thread's share of one piece: PACK_ROUNDS vectors of one line. */
 template <class Algebra>
 struct Piece {
     using T = typename Algebra::Element;
-    static constexpr int ROUND_LINES = PACK_THREADS / CHUNK_VECTORS;
+    static constexpr int TERMS = PADDED_VECTORS * VECTOR_TERMS<Algebra>;
     Side side;
     const T *source;
     Vector<typename Algebra::Word> *packed;
-    int64_t line_stride, term_stride;
-    int lines, terms; /* how many lie inside the operand, from this thread's first */
+    int64_t stride;
+    int terms; /* how many lie inside the operand, from this thread's first */
     T zero;
 
     __device__ Piece(const Packing<Algebra> &work, unsigned index)
     {
         side = index < work.operands[SIDE_A].pieces ? SIDE_A : SIDE_B;
         index -= side == SIDE_A ? 0 : work.operands[SIDE_A].pieces;
-        const auto operand = side == SIDE_A ? work.operands[SIDE_A] : work.operands[SIDE_B];
-        const unsigned chunk = index % work.chunks, panel = index / work.chunks % operand.panels;
-        const int64_t line = int64_t{panel} * PANEL_LINES + threadIdx.x / CHUNK_VECTORS;
-        const int64_t term = int64_t{chunk} * CHUNK_TERMS<Algebra> +
-                             threadIdx.x % CHUNK_VECTORS * VECTOR_TERMS<Algebra>;
-        source = &operand.lines(index / work.chunks / operand.panels, line, term);
-        packed = operand.packed + int64_t{index} * CHUNK_STRIDE + threadIdx.x;
-        line_stride = operand.lines.row_stride;
-        term_stride = operand.lines.col_stride;
-        lines = int(min(operand.line_count - line, int64_t{PANEL_LINES}));
-        terms = int(min(work.depth - term, int64_t{VECTOR_TERMS<Algebra>}));
+        const auto &operand = work.operands[side];
+        const unsigned panel = index / work.panel_pieces;
+        const unsigned within = threadIdx.x / PACK_LANES, lane = threadIdx.x % PACK_LANES;
+        const int64_t line = int64_t{panel % operand.panels} * PANEL_LINES + within;
+        const int64_t term =
+            int64_t{index % work.panel_pieces} * TERMS + lane * VECTOR_TERMS<Algebra>;
+        source = &operand.lines(panel / operand.panels, line, term);
+        packed = operand.packed + int64_t{index} * PIECE_VECTORS + lane * PANEL_LINES + within;
+        stride = operand.lines.col_stride;
+        terms = line < operand.line_count ? int(min(work.depth - term, int64_t{TERMS})) : 0;
         zero = work.plan.order.zero();
     }
 
     __device__ T read(int round, int term) const
     {
-        const int line = round * ROUND_LINES;
-        return line < lines && term < terms
-                   ? __ldg(source + line * line_stride + term * term_stride)
-                   : zero;
+        term += round * PACK_LANES * VECTOR_TERMS<Algebra>;
+        return term < terms ? __ldg(source + term * stride) : zero;
     }
 };
 

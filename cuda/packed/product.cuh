@@ -9,29 +9,40 @@
 namespace
 {
 
-template <class Algebra>
+/* The fastest of those timed on Hopper. All fit the 64 KiB of shared memory of sm_75. */
+template <class Word>
 struct Shapes {
-    static constexpr bool NARROW = sizeof(typename Algebra::Word) == 4;
-    using Large = std::conditional_t<NARROW, Shape<8, 8, 128, 3>, Shape<8, 4, 128, 3>>;
-    using Small = Shape<4, 4, 256, 2>;
-    using Witness = std::conditional_t<NARROW, Shape<8, 4, 128, 3>, Shape<4, 4, 128, 3>>;
+    using Large = Shape<8, 8, 128, 3, 8, std::is_same_v<Word, float> ? 4 : 2>;
+    using Small = Shape<4, 4, 256, 2, 8, 8>;
+    using Witness = Shape<8, 4, 128, 3, 4, 2>;
+};
+
+template <>
+struct Shapes<double> {
+    using Large = Shape<8, 4, 128, 4, 8, 4>;
+    using Small = Shape<4, 4, 256, 2, 8, 4>;
+    using Witness = Shape<4, 4, 256, 2, 8, 2>;
+};
+
+template <>
+struct Shapes<uint64_t> : Shapes<double> {
 };
 
 /* Scratch memory holds the survey, then A, then B. */
-template <class Algebra, class Shapes = Shapes<Algebra>>
+template <class Algebra>
 class PackedProduct
 {
     using T = typename Algebra::Element;
     using Word = typename Algebra::Word;
-    static constexpr size_t PIECE_BYTES = CHUNK_STRIDE * sizeof(Vector<Word>);
+    static constexpr size_t PIECE_BYTES = PIECE_VECTORS * sizeof(Vector<Word>);
 
     const tropic_product &product;
     const tropic_matrix lines[2];
-    const int64_t chunks;
+    const int64_t panel_pieces;
 
     explicit PackedProduct(const tropic_product &given)
         : product(given), lines{given.a, tropic_view_transposed(given.b)},
-          chunks(tropic_ceil_div(given.a.cols, CHUNK_TERMS<Algebra>))
+          panel_pieces(tropic_ceil_div(given.a.cols, Piece<Algebra>::TERMS))
     {
     }
 
@@ -42,7 +53,7 @@ class PackedProduct
 
     int64_t pieces(int side) const
     {
-        return (lines[side].batch_stride ? lines[side].batch : 1) * panels(side) * chunks;
+        return (lines[side].batch_stride ? lines[side].batch : 1) * panels(side) * panel_pieces;
     }
 
     Packing<Algebra> lay_out(void *scratch) const
@@ -54,7 +65,7 @@ class PackedProduct
                                    unsigned(panels(side)), unsigned(pieces(side)),
                                    reinterpret_cast<Vector<Word> *>(next)};
         work.depth = product.a.cols;
-        work.chunks = unsigned(chunks);
+        work.panel_pieces = unsigned(panel_pieces);
         work.plan = {order_of<T>(product), static_cast<Survey *>(scratch), 1};
         return work;
     }
@@ -93,14 +104,15 @@ class PackedProduct
     tropic_status run_tiles(tropic_context *context, const Packing<Algebra> &packing) const
     {
         const auto packed = [&](int side) -> Packed<Word> {
+            const int64_t vectors = panel_pieces * PIECE_VECTORS;
             return {packing.operands[side].packed,
-                    lines[side].batch_stride ? panels(side) * chunks * CHUNK_STRIDE : 0};
+                    lines[side].batch_stride ? panels(side) * vectors : 0, vectors, panels(side)};
         };
         const Tiling<Algebra> work = {packed(SIDE_A),
                                       packed(SIDE_B),
                                       outputs_of<T>(product),
                                       packing.plan,
-                                      int(chunks),
+                                      int(panel_pieces * PADDED_VECTORS),
                                       unsigned(tropic_ceil_div(product.c.rows, Shape::TILE_ROWS)),
                                       unsigned(tropic_ceil_div(product.c.cols, Shape::TILE_COLS))};
         return launch<KERNEL>(context, {tiles<Shape>(), Shape::THREADS, Shape::SHARED_BYTES}, work);
@@ -108,12 +120,12 @@ class PackedProduct
 
     tropic_status run(tropic_context *context, void *scratch) const
     {
-        using Large = typename Shapes::Large;
-        using Small = typename Shapes::Small;
-        using Witness = typename Shapes::Witness;
+        using Large = typename Shapes<Word>::Large;
+        using Small = typename Shapes<Word>::Small;
+        using Witness = typename Shapes<Word>::Witness;
         const Packing<Algebra> work = lay_out(scratch);
         TROPIC_TRY(pack_operands(context, work));
-        if constexpr (!std::is_same_v<T, uint32_t> && !std::is_void_v<Witness>) {
+        if constexpr (!std::is_same_v<T, uint32_t>) {
             if (product.witness.data)
                 return run_tiles<Witness, multiply_with_witness<Algebra, Witness>>(context, work);
         }

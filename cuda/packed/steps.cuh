@@ -146,13 +146,13 @@ struct Guarded32Step {
 
     __device__ int32_t term(uint32_t x, uint32_t y) const
     {
-        const uint32_t addend = x == INT32_MAX ? x : x + carry;
-        const uint32_t mirror = int32_t(addend) >> 31;
+        const uint32_t mirror = int32_t(x) >> 31;
+        const uint32_t base = min(int32_t(x), int32_t(INT32_MAX - carry)) + carry + mirror;
+        const int32_t room = int32_t(base ^ mirror ^ INT32_MAX); /* INT32_MAX - |x + carry| */
         uint32_t sign = !NEGATIVE && x == INT32_MAX ? 0 : mirror | 1;
-        asm("" : "+r"(sign));
-        const int32_t room = int32_t(INT32_MAX - addend * sign);
+        asm("" : "+r"(sign)); /* or the compiler would turn the products into selections */
         const uint32_t clamped = min(int32_t(y * sign + mirror), room);
-        const int32_t exact = int32_t(clamped * sign + (addend + mirror));
+        const int32_t exact = int32_t(clamped * sign + base);
         if (NEGATIVE)
             return exact;
         int32_t floor = y == INT32_MAX ? INT32_MAX : INT32_MIN;

@@ -2,22 +2,24 @@
 #ifndef TROPIC_CUDA_PACKED_TILE_CUH
 #define TROPIC_CUDA_PACKED_TILE_CUH
 
-#include "packed/layout.cuh"
+#include "packed/stages.cuh"
 
 namespace
 {
 
-/* A block is 16 threads across. Each thread keeps ROWS x COLS sums, spread over the tile. */
-template <int ROWS_, int COLS_, int THREADS_, int RESIDENT_BLOCKS_, int UNROLL_ = 1, int ORDER_ = 0>
+/* A block is 16 threads across. Each thread keeps ROWS x COLS sums, spread over the tile. A chunk
+ * is DEPTH vectors of each line, of which the loop takes UNROLL in one round. */
+template <int ROWS_, int COLS_, int THREADS_, int RESIDENT_BLOCKS_, int DEPTH_, int UNROLL_>
 struct Shape {
     static constexpr int ROWS = ROWS_, COLS = COLS_, THREADS = THREADS_;
-    static constexpr int RESIDENT_BLOCKS = RESIDENT_BLOCKS_, UNROLL = UNROLL_, ORDER = ORDER_;
+    static constexpr int RESIDENT_BLOCKS = RESIDENT_BLOCKS_, DEPTH = DEPTH_, UNROLL = UNROLL_;
     static constexpr int ACROSS = 16, DOWN = THREADS / ACROSS;
     static constexpr int TILE_ROWS = ROWS * DOWN, TILE_COLS = COLS * ACROSS;
-    /* One vector of padding spreads neighbouring lines over the banks of shared memory. */
-    static constexpr int PITCH = CHUNK_VECTORS + 1;
-    static constexpr int STAGE_VECTORS = (TILE_ROWS + TILE_COLS) * PITCH;
-    static constexpr size_t SHARED_BYTES = 2 * STAGE_VECTORS * 16;
+    static constexpr int A_PANELS = TILE_ROWS / PANEL_LINES, B_PANELS = TILE_COLS / PANEL_LINES;
+    static constexpr int PANEL_VECTORS = PANEL_LINES * DEPTH;
+    static constexpr int STAGE_VECTORS = (A_PANELS + B_PANELS) * PANEL_VECTORS;
+    static constexpr size_t SHARED_BYTES = (2 * STAGE_VECTORS + 1) * 16; /* and two barriers */
+    static_assert(TILE_ROWS % PANEL_LINES == 0 && TILE_COLS % PANEL_LINES == 0);
 
     /* Lanes 0 and 1 share a column, and 0 and 2 a row: both loads then take half the cycles. */
     __device__ static int first_row()
@@ -29,9 +31,14 @@ struct Shape {
     {
         return threadIdx.x / 2 % ACROSS;
     }
+
+    __device__ static constexpr int place_of(int line)
+    {
+        return line / PANEL_LINES * PANEL_VECTORS + line % PANEL_LINES;
+    }
 };
 
-/* A thread's sums, and its lines of the chunk that is in shared memory. */
+/* A thread's sums, and its first lines of the chunk that is in shared memory. */
 template <class Word, class Shape>
 struct Tile {
     Word sums[Shape::ROWS][Shape::COLS];
@@ -48,36 +55,21 @@ struct Tile {
         }
     }
 
-    /* step(sum, a, b) adds the terms of two vectors to a sum. */
-    template <class Step>
+    /* step(sum, a, b) adds the terms of two vectors to a sum. Long steps stay rolled. */
+    template <bool IS_SHORT = true, class Step>
     __device__ void add_chunk(Step step)
     {
-#pragma unroll Shape::UNROLL
-        for (int v = 0; v < CHUNK_VECTORS; v++) {
+        constexpr int UNROLL = IS_SHORT ? Shape::UNROLL : 1;
+#pragma unroll UNROLL
+        for (int v = 0; v < Shape::PANEL_VECTORS; v += PANEL_LINES) {
             Vector<Word> rows[Shape::ROWS], cols[Shape::COLS];
-            if constexpr (Shape::ORDER == 0) {
-#pragma unroll
-                for (int j = 0; j < Shape::COLS; j++)
-                    cols[j] = b[j * Shape::ACROSS * Shape::PITCH + v];
-#pragma unroll
-                for (int i = 0; i < Shape::ROWS; i++) {
-                    rows[i] = a[i * Shape::DOWN * Shape::PITCH + v];
-#pragma unroll
-                    for (int j = 0; j < Shape::COLS; j++)
-                        sums[i][j] = step(sums[i][j], rows[i], cols[j]);
-                }
-            } else {
-#pragma unroll
-                for (int i = 0; i < Shape::ROWS; i++)
-                    rows[i] = a[i * Shape::DOWN * Shape::PITCH + v];
-#pragma unroll
-                for (int j = 0; j < Shape::COLS; j++) {
-                    cols[j] = b[j * Shape::ACROSS * Shape::PITCH + v];
-#pragma unroll
-                    for (int i = 0; i < Shape::ROWS; i++)
-                        sums[i][j] = step(sums[i][j], rows[i], cols[j]);
-                }
-            }
+            each_sum([&](Word &sum, int i, int j) {
+                if (i == 0)
+                    cols[j] = b[v + Shape::place_of(j * Shape::ACROSS)];
+                if (j == 0)
+                    rows[i] = a[v + Shape::place_of(i * Shape::DOWN)];
+                sum = step(sum, rows[i], cols[j]);
+            });
         }
     }
 
@@ -95,7 +87,7 @@ struct Tiling {
     Packed<typename Algebra::Word> a, b;
     Outputs<typename Algebra::Element> out;
     Plan<typename Algebra::Element> plan;
-    int chunks;
+    int line_vectors;
     unsigned tiles_down, tiles_across;
 };
 
@@ -115,65 +107,22 @@ __device__ Corner corner_of_block(unsigned down, unsigned across)
             int64_t{within / height} * Shape::TILE_COLS};
 }
 
-template <class Word>
-__device__ void start_copy(Vector<Word> *to, const Vector<Word> *from)
-{
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                 :
-                 : "r"(unsigned(__cvta_generic_to_shared(to))), "l"(from)
-                 : "memory");
-#else
-    *to = *from;
-#endif
-}
-
-__device__ inline void finish_copies()
-{
-#if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-    __syncthreads();
-}
-
-/* Both addresses already include this thread's place. */
-template <class Shape, int LINES, class Word>
-__device__ void start_chunk_copy(Vector<Word> *to, const Vector<Word> *from)
-{
-    constexpr int ROUND_LINES = Shape::THREADS / CHUNK_VECTORS;
-    static_assert(LINES % ROUND_LINES == 0 && PANEL_LINES % LINES == 0);
-#pragma unroll
-    for (int line = 0; line < LINES; line += ROUND_LINES)
-        start_copy(to + line * Shape::PITCH, from + line * CHUNK_VECTORS);
-}
-
-/* Runs all chunks through two stages of shared memory, and calls after(chunk) after each. */
+/* Adds all chunks to the tile, and calls after(chunk) after each. */
 template <class Algebra, class Shape, class After>
 __device__ void add_chunks(const Tiling<Algebra> &work, Corner corner, Algebra &algebra,
                            Tile<typename Algebra::Word, Shape> &tile, After after)
 {
-    using V = Vector<typename Algebra::Word>;
-    extern __shared__ uint4 shared[];
-    V *const stages = reinterpret_cast<V *>(shared);
-    constexpr int B_START = Shape::TILE_ROWS * Shape::PITCH;
-    const V *a = work.a.line(corner.matrix, corner.row, work.chunks) + threadIdx.x;
-    const V *b = work.b.line(corner.matrix, corner.col, work.chunks) + threadIdx.x;
-    V *const mine = stages + threadIdx.x + threadIdx.x / CHUNK_VECTORS;
-    const auto fetch = [&](int stage) {
-        start_chunk_copy<Shape, Shape::TILE_ROWS>(mine + stage, a);
-        start_chunk_copy<Shape, Shape::TILE_COLS>(mine + stage + B_START, b);
-        a += CHUNK_STRIDE;
-        b += CHUNK_STRIDE;
-    };
-    fetch(0);
+    Stages<typename Algebra::Word, Shape> stages(work.a, work.b, corner.matrix, corner.row,
+                                                 corner.col);
+    const int chunks = unsigned(work.line_vectors) / Shape::DEPTH;
+    stages.start(0);
 #pragma unroll 1
-    for (int chunk = 0; chunk < work.chunks; chunk++) {
-        const int stage = chunk % 2 * Shape::STAGE_VECTORS;
-        finish_copies();
-        if (chunk + 1 < work.chunks)
-            fetch(Shape::STAGE_VECTORS - stage);
-        tile.a = stages + stage + Shape::first_row() * Shape::PITCH;
-        tile.b = stages + stage + B_START + Shape::first_col() * Shape::PITCH;
+    for (int chunk = 0; chunk < chunks; chunk++) {
+        const auto *stage = stages.wait(chunk);
+        if (chunk + 1 < chunks)
+            stages.start(chunk + 1);
+        tile.a = stage + Shape::first_row();
+        tile.b = stage + Shape::A_PANELS * Shape::PANEL_VECTORS + Shape::first_col();
         algebra.advance(tile, chunk);
         after(chunk);
     }
@@ -215,15 +164,15 @@ __global__ __launch_bounds__(Shape::THREADS, Shape::RESIDENT_BLOCKS) void multip
 }
 
 /* The first k in a chunk of two lines whose term is `value`. */
-template <class Algebra>
+template <int DEPTH, class Algebra>
 __device__ int locate_in_chunk(const Algebra &algebra, const Vector<typename Algebra::Word> *a,
                                const Vector<typename Algebra::Word> *b,
                                typename Algebra::Element value)
 {
     int first = 0;
 #pragma unroll
-    for (int v = CHUNK_VECTORS - 1; v >= 0; v--) {
-        const auto x = a[v], y = b[v];
+    for (int v = DEPTH - 1; v >= 0; v--) {
+        const auto x = a[v * PANEL_LINES], y = b[v * PANEL_LINES];
 #pragma unroll
         for (int k = x.WORDS - 1; k >= 0; k--) {
             const int term = algebra.locate(x.a(k), y.b(k), value);
@@ -266,12 +215,11 @@ __global__ __launch_bounds__(Shape::THREADS, Shape::RESIDENT_BLOCKS) void multip
             continue;
         Result<Order<T>, Detail::witness> result = {values[index], -1, 0};
         if (result.value != work.plan.order.zero()) {
-            const int64_t offset = int64_t{best_chunks[index]} * CHUNK_STRIDE;
-            result.witness =
-                best_chunks[index] * CHUNK_TERMS<Algebra> +
-                locate_in_chunk(algebra, work.a.line(corner.matrix, row, work.chunks) + offset,
-                                work.b.line(corner.matrix, col, work.chunks) + offset,
-                                result.value);
+            const int64_t offset = int64_t{best_chunks[index]} * Shape::PANEL_VECTORS;
+            result.witness = best_chunks[index] * Shape::DEPTH * VECTOR_TERMS<Algebra> +
+                             locate_in_chunk<Shape::DEPTH>(
+                                 algebra, work.a.line(corner.matrix, row) + offset,
+                                 work.b.line(corner.matrix, col) + offset, result.value);
         }
         result.deliver(work.plan.order, work.out, corner.matrix, row, col);
     }
