@@ -5,10 +5,12 @@ namespace
 {
 
 constexpr int TILE = TROPIC_CUDA_DIRECT_TILE;
-constexpr int ACROSS = 16, COLS = TILE / ACROSS;
+constexpr int ACROSS = TROPIC_CUDA_NARROW_TILE;
 
-template <class S, Detail DETAIL>
+/* A tile is TILE rows by COLS * ACROSS columns. */
+template <class S, Detail DETAIL, int COLS_>
 struct Geometry {
+    static constexpr int COLS = COLS_, WIDTH = COLS * ACROSS;
     using T = typename S::Element;
     /* Terms of one or two instructions leave registers for twice the rows. */
     static constexpr bool LIGHT = DETAIL == Detail::value && std::is_same_v<T, float>;
@@ -26,9 +28,10 @@ struct alignas(COUNT * sizeof(T)) Group {
 
 /* Carries a tile's lines, a few k at a time, through registers into shared memory. A warp takes 8
  * lines by 4 terms, which reads whole sectors whichever way the operand lies. */
-template <class G, class T>
+template <class G, class T, int LINES>
 struct Feeder {
-    static constexpr int ROUND_LINES = G::THREADS / 4, ROUNDS = TILE / ROUND_LINES;
+    static constexpr int ROUND_LINES = G::THREADS / 4,
+                         ROUNDS = (LINES + ROUND_LINES - 1) / ROUND_LINES;
     const T *source;
     int64_t line_stride, term_stride;
     int lines;
@@ -37,7 +40,7 @@ struct Feeder {
     __device__ Feeder(const T *corner, int64_t line_step, int64_t term_step, int64_t line_count)
         : source(corner + threadIdx.x / 4 * line_step + threadIdx.x % 4 * term_step),
           line_stride(line_step * ROUND_LINES), term_stride(term_step * 4),
-          lines(int(min(line_count, int64_t{TILE})) - int(threadIdx.x / 4))
+          lines(int(min(line_count, int64_t{LINES})) - int(threadIdx.x / 4))
     {
     }
 
@@ -71,7 +74,8 @@ struct Stage {
     struct alignas(16) Shared {
         T a[TILE][G::PITCH], b[TILE][G::PITCH];
     };
-    Feeder<G, T> a, b;
+    Feeder<G, T, TILE> a;
+    Feeder<G, T, G::WIDTH> b;
 
     /* An absent operand reads as padding. */
     __device__ Stage(View<const T> x, View<const T> y, int64_t matrix, int64_t row, int64_t col,
@@ -96,22 +100,22 @@ struct Stage {
 };
 
 template <class S, Detail DETAIL, class G, class Values, class Counts>
-__device__ void add_terms(Result<S, DETAIL> (&sums)[G::ROWS][COLS], const Values &values,
+__device__ void add_terms(Result<S, DETAIL> (&sums)[G::ROWS][G::COLS], const Values &values,
                           const Counts &counts, int row, int col, int32_t first)
 {
     using Terms = Group<typename S::Element, G::GROUP>;
 #pragma unroll 1
     for (int k = 0; k < G::DEPTH; k += G::GROUP) {
-        Terms y[COLS];
+        Terms y[G::COLS];
 #pragma unroll
-        for (int j = 0; j < COLS; j++)
+        for (int j = 0; j < G::COLS; j++)
             y[j] = reinterpret_cast<const Terms &>(values.b[col + j * ACROSS][k]);
 #pragma unroll
         for (int i = 0; i < G::ROWS; i++) {
             const Terms x = reinterpret_cast<const Terms &>(values.a[row + i * G::DOWN][k]);
 #pragma unroll
-            for (int n = 0; n < COLS * G::GROUP; n++) {
-                const int j = n % COLS, t = n / COLS;
+            for (int n = 0; n < G::COLS * G::GROUP; n++) {
+                const int j = n % G::COLS, t = n / G::COLS;
                 double ways = 0;
                 if constexpr (DETAIL == Detail::count)
                     ways = counts.a[row + i * G::DOWN][k] * counts.b[col + j * ACROSS][k];
@@ -122,7 +126,7 @@ __device__ void add_terms(Result<S, DETAIL> (&sums)[G::ROWS][COLS], const Values
     }
 }
 
-template <class S, Detail DETAIL, class G = Geometry<S, DETAIL>>
+template <class S, Detail DETAIL, class G>
 __global__ __launch_bounds__(G::THREADS) void multiply_direct(Operands<typename S::Element> in,
                                                               Outputs<typename S::Element> out,
                                                               unsigned down, unsigned across)
@@ -133,15 +137,15 @@ __global__ __launch_bounds__(G::THREADS) void multiply_direct(Operands<typename 
     __shared__ std::conditional_t<COUNTS, typename Stage<G, double>::Shared, char> counts;
     const int64_t matrix = blockIdx.x / across / down;
     const int64_t top = int64_t{blockIdx.x / across % down} * TILE;
-    const int64_t left = int64_t{blockIdx.x % across} * TILE;
+    const int64_t left = int64_t{blockIdx.x % across} * G::WIDTH;
     const int row = threadIdx.x / 32 * 2 + threadIdx.x % 2, col = threadIdx.x / 2 % ACROSS;
     Stage<G, T> value_stage(in.a, in.b, matrix, top, left, out.rows, out.cols);
     Stage<G, double> count_stage(in.a_counts, in.b_counts, matrix, top, left, out.rows, out.cols);
 
-    Result<S, DETAIL> sums[G::ROWS][COLS];
+    Result<S, DETAIL> sums[G::ROWS][G::COLS];
 #pragma unroll
-    for (int n = 0; n < G::ROWS * COLS; n++)
-        sums[n / COLS][n % COLS] = Result<S, DETAIL>::none();
+    for (int n = 0; n < G::ROWS * G::COLS; n++)
+        sums[n / G::COLS][n % G::COLS] = Result<S, DETAIL>::none();
     value_stage.fetch(in.depth, S::zero());
     for (int64_t k = 0; k < in.depth; k += G::DEPTH) {
         __syncthreads();
@@ -159,27 +163,36 @@ __global__ __launch_bounds__(G::THREADS) void multiply_direct(Operands<typename 
 #pragma unroll 1
     for (int64_t i = top + row; i < min(top + TILE, out.rows); i += G::DOWN) {
 #pragma unroll
-        for (int j = 0; j < COLS; j++)
+        for (int j = 0; j < G::COLS; j++)
             if (left + col + j * ACROSS < out.cols)
                 sums[0][j].deliver(S(), out, matrix, i, left + col + j * ACROSS);
 #pragma unroll
-        for (int n = COLS; n < G::ROWS * COLS; n++)
-            sums[n / COLS - 1][n % COLS] = sums[n / COLS][n % COLS];
+        for (int n = G::COLS; n < G::ROWS * G::COLS; n++)
+            sums[n / G::COLS - 1][n % G::COLS] = sums[n / G::COLS][n % G::COLS];
     }
+}
+
+template <class S, Detail DETAIL, int COLS>
+tropic_status launch_direct(tropic_context *context, const tropic_product &product)
+{
+    using G = Geometry<S, DETAIL, COLS>;
+    using T = typename S::Element;
+    const int64_t down = tropic_ceil_div(product.c.rows, TILE);
+    const int64_t across = tropic_ceil_div(product.c.cols, G::WIDTH);
+    return launch<multiply_direct<S, DETAIL, G>>(
+        context, {down * across * product.c.batch, G::THREADS, 0}, operands_of<T>(product),
+        outputs_of<T>(product), unsigned(down), unsigned(across));
 }
 
 } // namespace
 
 tropic_status tropic_cuda_multiply_direct(tropic_context *context, const tropic_product *product)
 {
-    const int64_t down = tropic_ceil_div(product->c.rows, TILE);
-    const int64_t across = tropic_ceil_div(product->c.cols, TILE);
     return with_semiring_and_detail(*product, [&](auto semiring, auto detail) {
         using S = decltype(semiring);
-        using T = typename S::Element;
         constexpr Detail DETAIL = decltype(detail)::value;
-        return launch<multiply_direct<S, DETAIL>>(
-            context, {down * across * product->c.batch, Geometry<S, DETAIL>::THREADS, 0},
-            operands_of<T>(*product), outputs_of<T>(*product), unsigned(down), unsigned(across));
+        if (DETAIL == Detail::value && product->c.cols <= 2 * ACROSS)
+            return launch_direct<S, Detail::value, 1>(context, *product);
+        return launch_direct<S, DETAIL, TILE / ACROSS>(context, *product);
     });
 }

@@ -54,7 +54,7 @@ tropic_status tropic_cuda_backward(tropic_context *context, int64_t count,
 tropic_status tropic_cuda_multiply_thin(tropic_context *context, const tropic_product *product);
 
 /* Tiles read straight from the operands, for every semiring and option. Needs no scratch memory. */
-enum { TROPIC_CUDA_DIRECT_TILE = 64 };
+enum { TROPIC_CUDA_DIRECT_TILE = 64, TROPIC_CUDA_NARROW_TILE = 16 };
 tropic_status tropic_cuda_multiply_direct(tropic_context *context, const tropic_product *product);
 
 /* Sums into `product`'s outputs the batch of `slices`: the results of its k in slices of `depth`,

@@ -38,8 +38,13 @@ static const tropic_cuda_packed *packed_kernels_for(const tropic_product *produc
 static bool is_thin(const tropic_product *product)
 {
     const tropic_matrix *c = &product->c;
+    const int64_t k = product->a.cols;
+    const bool suits_narrow_tiles = !product->witness.data && !product->c_counts.data && k >= 32 &&
+                                    tropic_max(c->rows, c->cols) >= TROPIC_CUDA_DIRECT_TILE;
+    if (suits_narrow_tiles)
+        return tropic_min(c->rows, c->cols) <= THIN_SIDE / 3;
     return tropic_min(c->rows, c->cols) <= THIN_SIDE || c->rows * c->cols <= TINY_AREA ||
-           product->a.cols <= THIN_DEPTH;
+           k <= THIN_DEPTH;
 }
 
 /* NULL where packing would cost more than it gains. */
@@ -57,13 +62,13 @@ static const tropic_cuda_packed *packed_choice(const tropic_product *product)
     return packed_kernels_for(product);
 }
 
-/* Tiles store along the rows of C, and the thin kernel wants its long side down. */
+/* Kernels store along the rows of C, but those for a narrow C want its long side down. */
 static tropic_product oriented(const tropic_product *product)
 {
     const tropic_matrix *c = &product->c;
-    const bool turn = is_thin(product) && c->rows != c->cols && product->a.cols > THIN_DEPTH
-                          ? c->cols > c->rows
-                          : tropic_cuda_runs_down(c);
+    const bool narrow =
+        tropic_min(c->rows, c->cols) <= 2 * TROPIC_CUDA_NARROW_TILE && c->rows != c->cols;
+    const bool turn = narrow ? c->cols > c->rows : tropic_cuda_runs_down(c);
     return turn ? tropic_product_transposed(product) : *product;
 }
 
@@ -131,13 +136,17 @@ static int64_t slice_depth(const tropic_context *context, const tropic_product *
 {
     const tropic_matrix *c = &product->c;
     const int64_t k = product->a.cols, processors = tropic_cuda_state_of(context)->multiprocessors;
-    const bool thin = is_thin(product);
-    const int64_t blocks = thin ? tropic_ceil_div(c->rows, 32) * c->cols
-                                : tropic_ceil_div(c->rows, TROPIC_CUDA_DIRECT_TILE) *
-                                      tropic_ceil_div(c->cols, TROPIC_CUDA_DIRECT_TILE);
-    const int64_t shallowest = thin ? 8192 : 128;
+    int64_t blocks = tropic_ceil_div(c->rows, TROPIC_CUDA_DIRECT_TILE) *
+                     tropic_ceil_div(c->cols, TROPIC_CUDA_DIRECT_TILE);
+    int64_t shallowest = 64;
+    if (is_thin(product)) {
+        /* The threads of a block go along A's memory: down its rows, or along k. */
+        const bool down = tropic_cuda_runs_down(&product->a) && c->rows >= 128;
+        blocks = tropic_ceil_div(c->rows, down ? 128 : 4) * c->cols;
+        shallowest = down ? 256 : 8192;
+    }
     /* The matrices of a batch are sliced one by one, which only long ones repay. */
-    if (blocks * c->batch > processors || (c->batch > 1 && k < c->batch * 64 * shallowest))
+    if (blocks * c->batch > processors || (c->batch > 1 && k < c->batch * 128 * shallowest))
         return 0;
     const int64_t count =
         tropic_min(tropic_min(4 * processors / blocks, MOST_SLICES), k / shallowest);
@@ -209,7 +218,7 @@ static size_t scratch_wanted(const tropic_context *context, const tropic_product
 size_t tropic_cuda_most_scratch(const tropic_context *context, tropic_type type, int64_t m,
                                 int64_t n, int64_t k, int64_t batch)
 {
-    enum { WITNESS = 1, COUNTS = 2, TURNED = 4, EVERY_CHOICE = 8 };
+    enum { WITNESS = 1, COUNTS = 2, TURNED = 4, DOWN = 8, EVERY_CHOICE = 16 };
     const bool numeric = tropic_type_is_float(type) || tropic_type_is_integer(type);
     /* Nothing is read: the views need only be present, with batches that do not repeat. */
     const tropic_matrix any = tropic_view_batched(
@@ -228,6 +237,8 @@ size_t tropic_cuda_most_scratch(const tropic_context *context, tropic_type type,
             product.witness.type = TROPIC_I32;
             product.c_counts.type = TROPIC_F64;
             product = choice & TURNED ? tropic_product_transposed(&product) : product;
+            product.a.row_stride = choice & DOWN ? 1 : 2;
+            product.a.col_stride = choice & DOWN ? 2 : 1;
             const size_t bytes = scratch_wanted(context, &product);
             most = bytes > most ? bytes : most;
         }

@@ -109,6 +109,15 @@ struct Semiring {
             return beats(term, sum) ? term : sum;
     }
 
+    /* The bounds depend on y alone, so that a loop over x computes them once. */
+    __device__ static T narrow_sum(int32_t x, int32_t y)
+    {
+        const int32_t low = Ends<T>::low - min(y, 0), high = Ends<T>::high - max(y, 0);
+        const int32_t live = y == zero() ? 0 : -1;
+        const int32_t sum = min(max(x, low & live), high & live) + y;
+        return x == zero() ? zero() : T(sum);
+    }
+
     __device__ static T multiply(T x, T y)
     {
         const bool absorbed = x == zero() || y == zero();
@@ -116,6 +125,8 @@ struct Semiring {
             return x & y;
         else if constexpr (!is_plus && !is_times)
             return is_min ? T(max(x, y)) : T(min(x, y));
+        else if constexpr (!is_float && is_plus && sizeof(T) < 8)
+            return narrow_sum(x, y);
         else if constexpr (!is_float && is_plus)
             return absorbed ? zero() : saturating_sum(x, y);
         else if constexpr (!is_float)
