@@ -17,6 +17,9 @@ function(tropic_add_test name)
     # Tests ask for impossible amounts of memory, and expect a status.
     list(PREPEND arg_ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
   endif()
+  # An Open MPI job that ends removes the session folder under another that is starting.
+  list(PREPEND arg_ENVIRONMENT
+    OMPI_MCA_orte_tmpdir_base=${PROJECT_BINARY_DIR}/tests/sessions/${name})
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES
     SKIP_RETURN_CODE 77 TIMEOUT 900 LABELS "${arg_LABELS}" ENVIRONMENT "${arg_ENVIRONMENT}")
