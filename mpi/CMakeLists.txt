@@ -5,4 +5,3 @@ target_include_directories(tropic_mpi PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tropic_mpi PUBLIC Tropic::core Tropic::graph MPI::MPI_C PRIVATE OpenMP::OpenMP_C m)
 
 add_subdirectory(closure)
-add_subdirectory(checkpoint)
