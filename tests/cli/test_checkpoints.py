@@ -137,8 +137,8 @@ def test_another_job_is_refused(form):
 def test_damage_to_any_file_is_refused():
     graph, weights = oracle.save_graph("dense", 64)
     job = [graph, *BOTH_OUTPUTS, "--block", 10]
-    run("apsp", graph, *BOTH_OUTPUTS, "--block", 60, *ONE_STEP, status=75)
-    run("apsp", *job, *ONE_STEP, ranks=4, status=75)
+    while not Path("saved/manifest").exists() or progress()[0] < 64:
+        run("apsp", graph, *BOTH_OUTPUTS, "--block", 32, *ONE_STEP, ranks=4, status=75)
     stop_among_the_rows(*job)
     files = snapshot("saved")
     assert len(files) == 7

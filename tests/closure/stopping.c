@@ -70,7 +70,9 @@ static void sources_stop(void **state)
         run.options.progress = watch;
         run.options.user_data = &seen;
         assert_refused(closure_run_go(&run), TROPIC_STOPPED, "rows");
-        assert_in_range(seen.done[TROPIC_PHASE_SOURCES], 1, seen.total[TROPIC_PHASE_SOURCES] - 1);
+        const int64_t own_rows = seen.total[TROPIC_PHASE_SOURCES]; /* a rank may have none */
+        if (own_rows > 0)
+            assert_in_range(seen.done[TROPIC_PHASE_SOURCES], 1, own_rows - 1);
         assert_int_equal(ref_get(&run.distances.view, 0, 0, 0).integer, 0);
         assert_true(ref_equal(TROPIC_I32, ref_get(&run.distances.view, 0, ROWS - 1, 0),
                               run.distances.guard));

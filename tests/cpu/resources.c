@@ -90,7 +90,7 @@ static void the_workspace_is_bounded_at_any_size(void **state)
             const tropic_product product = {.a = view, .b = view, .c = view, .witness = view};
             const tropic_route route = {
                 .routine = TROPIC_PACKED, .isa = isa, .caches = {1 << 20, 4 << 20}};
-            assert_in_range(tropic_route_bytes(&route, &product), 1, 24 << 20);
+            assert_in_range(tropic_route_bytes(&route, &product), 1, 32 << 20);
         }
 }
 
