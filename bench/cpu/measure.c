@@ -123,7 +123,7 @@ static double sample_rate(const contender *entry)
 
 void race(int count, contender *field)
 {
-    const double start = bench_seconds(), allowed = bench.smoke ? 0 : 0.4 * count;
+    const double start = bench_seconds(), allowed = bench.smoke ? 0 : 1.5 * count;
     const int least = bench.smoke ? 1 : bench.large ? 2 : 4;
     for (int round = 0;
          round < least || (round < 20 && bench_seconds() - start < allowed && !bench.large);
@@ -158,7 +158,8 @@ static double spin_on_all_threads(const problem *job, bool fused)
     const limit_loops *loops = loops_for(job);
     const double per_step = loops->spin(job->shape.semiring, fused, 1);
     const double wanted = problem_updates(job) / job->shape.threads / per_step;
-    const int64_t steps = (int64_t)fmin(fmax(wanted, 1e5), 1e7);
+    /* About as long as the product, so that a busy neighbour is as likely to disturb either. */
+    const int64_t steps = (int64_t)fmin(fmax(wanted, 1e5), bench.large ? 1e7 : 1e8);
     double updates = 0;
 #pragma omp parallel num_threads(job->shape.threads) reduction(+ : updates)
     updates += loops->spin(job->shape.semiring, fused, steps);

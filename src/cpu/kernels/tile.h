@@ -167,13 +167,13 @@ TROPIC_INLINE void run_tile(tropic_semiring semiring, tile_form form, int vector
         const int64_t terms = tropic_min(job->depth - chunk * CHUNK, CHUNK);
         if (job->ahead.rows)
             tile_prefetch(&job->ahead, chunk);
-        if (form == GUARDED_FORM || form == CLAMPED_FORM) {
+        if (form == GUARDED_FORM || form == CLAMPED_FORM || terms < CHUNK) {
             for (int64_t p = 0; p < terms; p++, b += TILE_COLS)
                 tile_step(semiring, form, vectors, a + p, b, sums);
         } else {
-            /* Written out by hand, the four steps make gcc spill the sums. */
-#pragma GCC unroll 4
-            for (int64_t p = 0; p < terms; p++, b += TILE_COLS)
+            /* Written out by hand, the steps make gcc spill the sums. */
+#pragma GCC unroll 8
+            for (int64_t p = 0; p < CHUNK; p++, b += TILE_COLS)
                 tile_step(semiring, form, vectors, a + p, b, sums);
         }
         if (job->best)
