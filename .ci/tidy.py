@@ -46,6 +46,9 @@ def passes(clang_tidy: str, command: Command) -> bool:
             "--extra-arg=-Wno-unknown-warning-option",
             "--extra-arg=-Wno-ignored-optimization-argument",
         ]
+        # C promotes both arms of `?:` to int, so every choice between two int16_t looks narrowed.
+        if "TROPIC_ELEMENT_I16" in command["command"]:
+            lenient.append("--checks=-bugprone-narrowing-conversions")
         result = subprocess.run(
             [clang_tidy, "--quiet", "-p", folder, *lenient, command["file"]],
             capture_output=True,

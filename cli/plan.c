@@ -44,7 +44,8 @@ static int64_t choose_block(const workload *work, const machine *on, int64_t blo
 
 static double row_bytes(const workload *work)
 {
-    return (double)(larger(1, work->vertices) * (size_of(work->type) + 4 * work->predecessors));
+    const int64_t entry_bytes = size_of(work->type) + (work->predecessors ? 4 : 0);
+    return (double)(larger(1, work->vertices) * entry_bytes);
 }
 
 static int64_t choose_chunk(const workload *work, const machine *on)

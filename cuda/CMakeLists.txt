@@ -1,7 +1,8 @@
 tropic_add_component(tropic_cuda cuda
   context.c copy.c device.c driver.c launch.c memory.c multiply.c pointers.c pools.c settings.c
-  streaming.c direct.cu thin.cu packed/integer.cu packed/real.cu packed/selection.cu elementwise.cu backward.cu)
-target_sources(tropic_cuda PRIVATE closure/dense.cu closure/lanes.cu closure/table.c)
+  streaming.c backward.cu direct.cu elementwise.cu thin.cu
+  closure/dense.cu closure/lanes.cu closure/table.c
+  packed/integer.cu packed/real.cu packed/selection.cu)
 target_include_directories(tropic_cuda PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tropic_cuda PUBLIC Tropic::core PRIVATE CUDA::cudart_static)
 

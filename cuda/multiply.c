@@ -66,8 +66,8 @@ static const tropic_cuda_packed *packed_choice(const tropic_product *product)
 static tropic_product oriented(const tropic_product *product)
 {
     const tropic_matrix *c = &product->c;
-    const bool narrow =
-        tropic_min(c->rows, c->cols) <= 2 * TROPIC_CUDA_NARROW_TILE && c->rows != c->cols;
+    const int64_t two_tiles = INT64_C(2) * TROPIC_CUDA_NARROW_TILE;
+    const bool narrow = tropic_min(c->rows, c->cols) <= two_tiles && c->rows != c->cols;
     const bool turn = narrow ? c->cols > c->rows : tropic_cuda_runs_down(c);
     return turn ? tropic_product_transposed(product) : *product;
 }

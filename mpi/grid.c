@@ -100,7 +100,7 @@ static tropic_status read_setting(const char *name, int low, int high, int *valu
 
 static tropic_status read_settings(tropic_mpi_grid *grid)
 {
-    int wanted = 0;
+    int wanted = 1;
     grid->message_bytes = TROPIC_MPI_DEFAULT_MESSAGE_BYTES;
     TROPIC_TRY(
         read_setting("TROPIC_MPI_MESSAGE_BYTES", 1, LARGEST_MESSAGE_BYTES, &grid->message_bytes));

@@ -191,8 +191,8 @@ static tropic_matrix fetch(const workload *work, tropic_matrix view, int64_t mat
     view.data = (char *)view.data + (size_t)(matrix * view.batch_stride) * size;
     const tropic_matrix from =
         tropic_view_block(tropic_view_batched(view, 1, 0), row, col, rows, cols);
-    const tropic_matrix to =
-        tropic_view(malloc((size_t)(rows * cols) * size), view.type, TROPIC_HOST, rows, cols);
+    tropic_matrix to = tropic_view(NULL, view.type, TROPIC_HOST, rows, cols);
+    to.data = malloc((size_t)(rows * cols) * size);
     bench_check(tropic_copy(work->context, &from, &to));
     return to;
 }

@@ -21,8 +21,8 @@ static double log_emission(int state, char roll)
 int main(void)
 {
     const double log_transition[STATES][STATES] = {{log(0.95), log(0.05)}, {log(0.1), log(0.9)}};
-    double score[STATES] = {log(0.5), log(0.5)}, next[STATES];
-    int32_t came_from[STEPS][STATES];
+    double score[STATES] = {log(0.5), log(0.5)}, next[STATES] = {0};
+    int32_t came_from[STEPS][STATES] = {{0}};
 
     const tropic_matrix a = tropic_view(score, TROPIC_F64, TROPIC_HOST, 1, STATES);
     const tropic_matrix b = tropic_view(log_transition, TROPIC_F64, TROPIC_HOST, STATES, STATES);

@@ -120,12 +120,16 @@ typedef struct tropic_matrix {
 
 /* These build views and cannot fail; the call that receives a view checks it. */
 
-/* One contiguous row-major matrix. It reads no element, so an output may be uninitialised. */
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
-__attribute__((access(none, 1)))
+#define TROPIC_DATA_IS_UNREAD __attribute__((access(none, 1)))
+#else
+#define TROPIC_DATA_IS_UNREAD
 #endif
+
+/* One contiguous row-major matrix. It reads no element, so an output may be uninitialised. */
 tropic_matrix tropic_view(const void *data, tropic_type type, tropic_memory memory, int64_t rows,
-                          int64_t cols);
+                          int64_t cols) TROPIC_DATA_IS_UNREAD;
+#undef TROPIC_DATA_IS_UNREAD
 
 /* The same elements with rows and columns exchanged. */
 tropic_matrix tropic_view_transposed(tropic_matrix view);

@@ -137,7 +137,7 @@ static void multiply_tile_row(const block *job, const agreement *terms, int64_t 
         if (j + TILE_COLS >= cols)
             next.ahead = look_ahead(job, i, depth);
         prefetch_c(&where);
-        if (ELEMENT_TYPE != TROPIC_U64 && job->b_columns.data)
+        if ((!ELEMENT_IS_LOGICAL || ELEMENT_BITS < 64) && job->b_columns.data)
             witness_tile(&where, kernel, &next, a, job->b_columns.data + j * depth);
         else
             value_tile(&where, kernel, &next, tile_width(terms->code, where.cols));

@@ -256,15 +256,15 @@ static void run_strip(strip *job, bool guarded)
         job->b = copy;
         job->b_stride = LANES;
     }
+    if (product->c_counts.data) {
 #if HAS_COUNTS
-    if (product->c_counts.data)
         run_count_strip(*job);
-    else
 #endif
-        if (HAS_WITNESS && product->witness.data)
+    } else if (HAS_WITNESS && product->witness.data) {
         run_witness_strip(job);
-    else
+    } else {
         run_value_strip(job, guarded);
+    }
     job->b = NULL;
 }
 

@@ -26,10 +26,10 @@ typedef struct haystack {
 /* Words of bools count only as empty or not. */
 TROPIC_INLINE vector as_value(vector sums)
 {
+    if (!ELEMENT_IS_LOGICAL)
+        return sums;
     const vector nought = vector_broadcast(0);
-    return ELEMENT_IS_LOGICAL
-               ? vector_select(vector_equal(sums, nought), nought, vector_broadcast(1))
-               : sums;
+    return vector_select(vector_equal(sums, nought), nought, vector_broadcast(1));
 }
 
 static void record_chunks(tile_kernel *kernel, tile job, tile_record *record)
