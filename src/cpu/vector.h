@@ -76,6 +76,14 @@ TROPIC_INLINE vector vector_add(vector x, vector y)
     return ELEMENT_IS_FLOAT ? x + y : (vector)((vector_bits)x + (vector_bits)y);
 }
 
+#ifndef VECTOR_HAS_MULTIPLY
+/* Integers wrap. */
+TROPIC_INLINE vector vector_multiply(vector x, vector y)
+{
+    return ELEMENT_IS_FLOAT ? x * y : (vector)((vector_bits)x * (vector_bits)y);
+}
+#endif
+
 /* Whether vector_prepare changes anything. */
 TROPIC_INLINE bool semiring_prepares(tropic_semiring semiring)
 {
@@ -105,7 +113,7 @@ TROPIC_INLINE vector vector_product_unguarded(tropic_semiring semiring, vector x
     if (semiring_adds(semiring))
         return vector_add(x, y);
     if (semiring_multiplies(semiring))
-        return ELEMENT_IS_FLOAT ? x * y : (vector)((vector_bits)x * (vector_bits)y);
+        return vector_multiply(x, y);
     return semiring_minimises(semiring) ? vector_max(x, y) : vector_min(x, y);
 #endif
 }

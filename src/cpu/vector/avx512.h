@@ -11,4 +11,15 @@
 
 #include "cpu/vector/x86.h"
 
+#ifdef TROPIC_ELEMENT_I64
+#define VECTOR_HAS_MULTIPLY
+/* On Sapphire Rapids, vpmullq waits for its destination's old value unless that is cleared. */
+TROPIC_INLINE vector vector_multiply(vector x, vector y)
+{
+    vector product;
+    __asm__("vpxord %x0, %x0, %x0; vpmullq %2, %1, %0" : "=&v"(product) : "v"(x), "v"(y));
+    return product;
+}
+#endif
+
 #endif
