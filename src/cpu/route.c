@@ -48,11 +48,12 @@ static tropic_caches machine_caches(void)
     return (tropic_caches){level1, level2};
 }
 
-/* AMD's adders share their pipes with min and max. Intel's never lose to its multipliers. */
+/* From Zen 3 on, min and max share their pipes with the adders. On Zen 1 and 2 (family 17h) they
+ * share them with the multipliers, and on Intel the adders never lose. */
 static bool fusing_pays(void)
 {
 #if defined(__x86_64__)
-    return !__builtin_cpu_is("intel");
+    return __builtin_cpu_is("amd") && !__builtin_cpu_is("amdfam17h");
 #else
     return false;
 #endif
