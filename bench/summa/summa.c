@@ -246,14 +246,20 @@ static void end_trial(summa_trial *trial)
 static void over_a_slow_link(const char *name)
 {
     summa_trial trial = square_trial(1, size_for(600, 4096, 8192));
-    const summa_timing fast = best_of(&trial, NULL, 3);
+    summa_timing fast = best_of(&trial, NULL, 2), slow = {0};
     double rate = (double)fast.report.bytes_sent / (fast.seconds / 2);
     slow_link_set_rate(rate);
     rate *= time_transfers(&trial) / (fast.seconds / 2);
     slow_link_set_rate(rate);
     const double transfers = time_transfers(&trial);
-    const summa_timing slow = best_of(&trial, NULL, 3);
-    slow_link_set_rate(0);
+    /* In turns, so that a busy spell on the machine is not charged to one link. */
+    tropic_mpi_plan *plan = trial_plan(&trial, trial.context, NULL);
+    for (int turn = 0; turn < 8; turn++) {
+        slow_link_set_rate(turn % 2 ? 0 : rate);
+        trial_time(&trial, plan, turn % 2 ? &fast : &slow);
+        trial_check(&trial);
+    }
+    tropic_mpi_plan_destroy(plan);
     const double model = predict(&trial, &slow, updates_of(&trial) / fast.seconds / ranks, rate);
     if (rank == 0) {
         report_run(name, &trial, &slow);
