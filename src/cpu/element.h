@@ -9,8 +9,13 @@
 
 #include <math.h>
 
-/* A "template": callers pass constants, and the compiler keeps only the branches they choose. */
+/* A "template": callers pass constants, and the compiler keeps only the branches they choose.
+ * Sanitizers would take minutes to instrument every copy. */
+#ifdef TROPIC_SANITIZED
+#define TROPIC_INLINE static inline __attribute__((unused))
+#else
 #define TROPIC_INLINE static inline __attribute__((always_inline, unused))
+#endif
 
 #define TROPIC_JOIN_(x, y) x##y
 #define TROPIC_JOIN(x, y) TROPIC_JOIN_(x, y)

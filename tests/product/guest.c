@@ -151,13 +151,17 @@ static uint64_t enter_hostile_mode(void)
     return floating_point_state();
 }
 
-/* OpenMP keeps its threads, so the library's team inherits what the first region sets. */
+/* OpenMP keeps its threads, so the library's team inherits what the first region sets. LLVM's
+ * runtime undoes a region's changes on the calling thread, so those are made again outside. */
 static void check_in_hostile_mode(const recipe *plan)
 {
     static _Thread_local uint64_t before;
     trial run;
     trial_begin(&run, plan);
 #pragma omp parallel
+    {
+        before = enter_hostile_mode();
+    }
     before = enter_hostile_mode();
     const tropic_status status = trial_multiply(&run, fixture.context);
     int changed = 0;
@@ -167,6 +171,7 @@ static void check_in_hostile_mode(const recipe *plan)
         before = 0;
         fesetenv(FE_DFL_ENV);
     }
+    fesetenv(FE_DFL_ENV);
     assert_ok(status);
     trial_end(&run);
     assert_int_equal(changed, 0);

@@ -15,7 +15,9 @@ function(tropic_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;LABELS;ENVIRONMENT")
   if(TROPIC_SANITIZE MATCHES address)
     # Tests ask for impossible amounts of memory, and expect a status.
-    list(PREPEND arg_ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1)
+    # Stacks of two frames keep the suppression from matching our allocations on OpenMP's threads.
+    list(PREPEND arg_ENVIRONMENT ASAN_OPTIONS=allocator_may_return_null=1:malloc_context_size=2
+      LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/foreign_leaks.txt)
   endif()
   # An Open MPI job that ends removes the session folder under another that is starting.
   list(PREPEND arg_ENVIRONMENT
