@@ -74,6 +74,7 @@ static outcome run(int argc, char **argv)
                     command->name, command->operands, given.operand_count, command->name);
     if (needs_mpi && !launched)
         world_start();
+    catch_signals();
     return command->run(&given);
 }
 

@@ -17,7 +17,8 @@ void tropic_file_blame_system(const char *path)
 tropic_status tropic_file_open(const char *path, int *descriptor, int64_t *bytes)
 {
     struct stat facts;
-    const int opened = open(path, O_RDONLY | O_CLOEXEC);
+    /* Opening a pipe waits for its writer, so a signal may interrupt it. */
+    const int opened = (int)TEMP_FAILURE_RETRY(open(path, O_RDONLY | O_CLOEXEC));
     if (opened < 0) {
         const int systems_fault =
             errno == EIO || errno == EMFILE || errno == ENFILE || errno == ENOMEM;

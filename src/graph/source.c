@@ -1,16 +1,14 @@
 #include "graph/source.h"
 
 #include "core/memory.h"
-#include "graph/file.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum { BUFFER_BYTES = 3 * TROPIC_GRAPH_MAX_LINE_BYTES, GZIP_BUFFER_BYTES = 32768 };
+enum { BUFFER_BYTES = 3 * TROPIC_GRAPH_MAX_LINE_BYTES };
 
 void tropic_blame_line(const tropic_source *source, const char *format, ...)
 {
@@ -50,36 +48,14 @@ tropic_excerpt tropic_excerpt_of(tropic_span span)
     return excerpt;
 }
 
-/* Gives fewer bytes than `room` only at the end of the file. */
-static tropic_status read_bytes(tropic_source *source, char *into, size_t room, size_t *got)
-{
-    int code;
-    const int count = gzread(source->file, into, (unsigned)room);
-    gzerror(source->file, &code);
-    *got = count > 0 ? (size_t)count : 0;
-    switch (code) {
-    case Z_OK:
-        return TROPIC_OK;
-    case Z_ERRNO:
-        tropic_file_blame_system(source->path);
-        return TROPIC_IO_ERROR;
-    case Z_MEM_ERROR:
-        return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "%s: out of host memory in zlib", source->path);
-    case Z_BUF_ERROR:
-        return TROPIC_FAIL(TROPIC_BAD_FILE, "%s: is cut off: its gzip stream has no end",
-                           source->path);
-    default:
-        return TROPIC_FAIL(TROPIC_BAD_FILE, "%s: its gzip stream is damaged", source->path);
-    }
-}
-
 static tropic_status read_utf16(tropic_source *source, char *into, size_t room, size_t *got)
 {
     char *out = into;
     for (bool full = false; !full && !source->drained;) {
         size_t added;
         const size_t wanted = BUFFER_BYTES - source->utf16_bytes;
-        TROPIC_TRY(read_bytes(source, source->utf16 + source->utf16_bytes, wanted, &added));
+        TROPIC_TRY(
+            tropic_input_read(source->input, source->utf16 + source->utf16_bytes, wanted, &added));
         source->utf16_bytes += added;
         char *in = source->utf16;
         const bool stopped =
@@ -103,8 +79,8 @@ tropic_status tropic_source_fill(tropic_source *source)
     char *into = source->buffer + kept;
     size_t got = 0;
     memmove(source->buffer, source->unread.at, kept);
-    const tropic_status status =
-        (source->utf16 ? read_utf16 : read_bytes)(source, into, room, &got);
+    const tropic_status status = source->utf16 ? read_utf16(source, into, room, &got)
+                                               : tropic_input_read(source->input, into, room, &got);
     source->drained |= !source->utf16 && got < room;
     source->unread = (tropic_span){source->buffer, into + got};
     memset(into + got, 0, TROPIC_SPAN_PADDING);
@@ -113,27 +89,18 @@ tropic_status tropic_source_fill(tropic_source *source)
 
 tropic_status tropic_source_open(tropic_source *source, const char *path)
 {
-    int descriptor;
-    int64_t bytes;
     *source = (tropic_source){.path = path, .newline = '\n'};
     source->buffer = tropic_host_array(BUFFER_BYTES + TROPIC_SPAN_PADDING, 1, "a read buffer");
     if (!source->buffer)
         return TROPIC_OUT_OF_MEMORY;
     source->unread = (tropic_span){source->buffer, source->buffer};
-    TROPIC_TRY(tropic_file_open(path, &descriptor, &bytes));
-    source->file = gzdopen(descriptor, "rb");
-    if (!source->file) {
-        close(descriptor);
-        return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "%s: out of host memory in zlib", path);
-    }
-    gzbuffer(source->file, GZIP_BUFFER_BYTES);
+    TROPIC_TRY(tropic_input_open(path, &source->input));
     return tropic_source_fill(source);
 }
 
 void tropic_source_close(tropic_source *source)
 {
-    if (source->file)
-        gzclose(source->file);
+    tropic_input_close(source->input);
     if (source->utf16)
         iconv_close(source->decoder);
     free(source->utf16);

@@ -3,11 +3,11 @@
 #define TROPIC_GRAPH_SOURCE_H
 
 #include "core/error.h"
+#include "graph/input.h"
 #include "graph/span.h"
 
 #include <iconv.h>
 #include <tropic/graph.h>
-#include <zlib.h>
 
 typedef struct tropic_source {
     const char *path;
@@ -16,7 +16,7 @@ typedef struct tropic_source {
     bool drained;       /* the buffer holds all the rest of the file */
     char newline;
     char *buffer;
-    gzFile file;
+    tropic_input *input;
 
     char *utf16; /* bytes that await the decoder; NULL for other files */
     size_t utf16_bytes;

@@ -4,6 +4,7 @@
  *   full            the COUNTth write takes a part, and later ones find the disk full
  *   fsync, rename   the COUNTth such call fails
  *   link            no link can be made, as between file systems
+ *   steal           starting MPI installs a handler of its own for SIGUSR1
  *   kill, term, usr1  that signal comes in the middle of the COUNTth call of any kind
  */
 #include "world.h"
@@ -54,6 +55,19 @@ static int fail(int reason)
 {
     errno = reason;
     return -1;
+}
+
+static void swallow_signal(int number)
+{
+    (void)number;
+}
+
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
+{
+    const struct sigaction swallow = {.sa_handler = swallow_signal};
+    if (count_for("steal"))
+        sigaction(SIGUSR1, &swallow, NULL);
+    return PMPI_Init_thread(argc, argv, required, provided);
 }
 
 ssize_t __wrap_pwrite(int file, const void *data, size_t bytes, off_t offset)

@@ -1,5 +1,6 @@
 """Stopping, resuming and refusing."""
 
+import contextlib
 import fcntl
 import itertools
 import json
@@ -85,23 +86,29 @@ def test_sigusr1_on_one_rank_stops_all():
     oracle.assert_result(weights, apsp(*job))
 
 
-def run_from_pipe(options, meanwhile):
+def run_from_pipe(options, meanwhile, fault=None):
     """Calls `meanwhile` with the process, once it is waiting for its graph."""
     text = run("generate", "grid", "30x30").stdout
     os.mkfifo("graph")
-    line = command_line("apsp", "graph", "--block", 100, *options)
+    line = command_line("apsp", "graph", "--block", 100, *options, fault=fault)
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        with open("graph", "w") as pipe:
+        # If the command has ended, its status and log say more than the broken pipe.
+        with contextlib.suppress(BrokenPipeError), open("graph", "w") as pipe:
             meanwhile(process)
             pipe.write(text)
         _, log = process.communicate()
     return process.returncode, log.decode()
 
 
+@pytest.mark.parametrize("fault", [None, "steal 1 0"])
 @pytest.mark.parametrize("options", [CHECKPOINT, ()])
-def test_sigusr1_from_outside(options):
-    status, log = run_from_pipe(options, lambda process: process.send_signal(signal.SIGUSR1))
-    assert status == (75 if options else 0)
+def test_sigusr1_from_outside(options, fault):
+    def interrupt(process):
+        time.sleep(0.1)  # lets it block in its read
+        process.send_signal(signal.SIGUSR1)
+
+    status, log = run_from_pipe(options, interrupt, fault)
+    assert status == (75 if options else 0), log
     assert ("stopped on SIGUSR1" if options else "SIGUSR1 is ignored") in log
 
 

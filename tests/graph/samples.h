@@ -32,6 +32,7 @@ void check_bad_file(const char *path, const tropic_graph_options *options, const
 
 int run_edge_list_tests(void);
 int run_format_tests(void);
+int run_input_tests(void);
 int run_npy_tests(void);
 int run_scale_tests(void);
 int run_weight_tests(void);

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *mtx(const char *kind, const char *body)
 {
@@ -95,35 +94,6 @@ static void dimacs_files(void **state)
     assert_bad_file(write_text("g", "p sp 4294967298 0\n"), NULL, "limit");
 }
 
-static void every_cut_of_a_gzip_file_is_refused(void **state)
-{
-    (void)state;
-    static const char text[] = "1 2 3\n2 3 4\n3 4 5\n4 5 6\n";
-    char packed[256];
-    FILE *file = fopen(write_gzip("a.gz", text, sizeof text - 1), "rb");
-    assert_non_null(file);
-    const size_t length = fread(packed, 1, sizeof packed, file);
-    fclose(file);
-    for (size_t cut = 0; cut < length; cut++)
-        assert_bad_file(write_bytes("a.gz", packed, cut), NULL, cut >= 2 ? "cut off" : "");
-    packed[length - 6] ^= 1;
-    assert_bad_file(write_bytes("a.gz", packed, length), NULL, "damaged");
-}
-
-static void a_pipe_is_read(void **state)
-{
-    (void)state;
-    int ends[2];
-    char path[32];
-    assert_int_equal(pipe(ends), 0);
-    assert_int_equal(write(ends[1], "a b 2\n", 6), 6);
-    close(ends[1]);
-    snprintf(path, sizeof path, "/dev/fd/%d", ends[0]);
-    assert_false(tropic_npy_is_file(path));
-    assert_graph(path, NULL, "i32 n=2 a>b:2");
-    close(ends[0]);
-}
-
 static void other_files_are_named(void **state)
 {
     (void)state;
@@ -176,8 +146,6 @@ int run_format_tests(void)
         cmocka_unit_test(malformed_matrix_market_is_named),
         cmocka_unit_test(the_largest_vertex_count_costs_no_memory),
         cmocka_unit_test(dimacs_files),
-        cmocka_unit_test(every_cut_of_a_gzip_file_is_refused),
-        cmocka_unit_test(a_pipe_is_read),
         cmocka_unit_test(other_files_are_named),
         cmocka_unit_test(bad_arguments_are_refused),
     };
