@@ -111,12 +111,13 @@ static tropic_status blame_fields(const tropic_edge_list *list, tropic_span row)
         count < dialect->least_fields ? dialect->least_fields : dialect->most_fields);
 }
 
-static tropic_status insert_edge(tropic_edge_list *list, const tropic_span ends[2],
-                                 tropic_number weight)
+static tropic_status insert_looked_up(tropic_edge_list *list, const tropic_span ends[2],
+                                      int32_t codes[2], tropic_number weight)
 {
     tropic_reader *reader = list->reader;
-    int32_t codes[2];
     for (int i = 0; i < 2; i++) {
+        if (codes[i] != TROPIC_NAME_NOT_FOUND)
+            continue;
         TROPIC_TRY(tropic_name_table_add(&list->names, &reader->source, ends[i], &codes[i]));
         list->highest = codes[i] > list->highest ? codes[i] : list->highest;
     }
@@ -124,15 +125,23 @@ static tropic_status insert_edge(tropic_edge_list *list, const tropic_span ends[
     return tropic_edge_set_add(&reader->edges, &reader->source, codes[0], codes[1], weight);
 }
 
+static tropic_status insert_edge(tropic_edge_list *list, const tropic_span ends[2],
+                                 tropic_number weight)
+{
+    int32_t codes[2] = {TROPIC_NAME_NOT_FOUND, TROPIC_NAME_NOT_FOUND};
+    return insert_looked_up(list, ends, codes, weight);
+}
+
 static tropic_status empty_queue(tropic_edge_list *list)
 {
     tropic_edge_queue *queue = &list->queue;
     tropic_source *source = &list->reader->source;
     const int64_t line = source->line;
-    tropic_name_table_prefetch(&list->names, queue->ends, 2 * queue->count);
+    int32_t codes[TROPIC_NAME_BATCH];
+    tropic_name_table_look_up(&list->names, queue->ends, 2 * queue->count, codes);
     for (int64_t i = 0; i < queue->count; i++) {
         source->line = queue->lines[i];
-        TROPIC_TRY(insert_edge(list, queue->ends + 2 * i, queue->weights[i]));
+        TROPIC_TRY(insert_looked_up(list, queue->ends + 2 * i, codes + 2 * i, queue->weights[i]));
     }
     source->line = line;
     queue->count = 0;

@@ -74,18 +74,26 @@ static uint32_t hash_of(uint64_t seed, tropic_span name)
     return (uint32_t)(hash >> 32);
 }
 
+/* By words, because memcmp loads whole vectors, and so cache lines that were not prefetched. */
+static bool is_named(const entry *other, tropic_span name)
+{
+    const size_t length = tropic_span_length(name);
+    if (other->length != length)
+        return false;
+    uint64_t differing = 0;
+    size_t at = 0;
+    for (; at + WORD <= length; at += WORD)
+        differing |= tropic_load_word(other->text + at) ^ tropic_load_word(name.at + at);
+    const uint64_t tail = tropic_load_word(name.at + at) & ~(UINT64_MAX << 8 * (length - at));
+    return !differing && tail == tropic_load_word(other->text + at);
+}
+
 /* The name's slot, or the free one where it belongs. */
 static slot *probe(const tropic_name_table *table, tropic_span name, uint32_t hash)
 {
-    const size_t length = tropic_span_length(name);
     for (int64_t i = hash;; i++) {
         slot *place = &table->slots[i & (table->slot_count - 1)];
-        if (!place->end)
-            return place;
-        if (place->hash != hash)
-            continue;
-        const entry *other = entry_at(table, place->end - 1);
-        if (other->length == length && memcmp(other->text, name.at, length) == 0)
+        if (!place->end || (place->hash == hash && is_named(entry_at(table, place->end - 1), name)))
             return place;
     }
 }
@@ -186,21 +194,27 @@ tropic_status tropic_name_table_add(tropic_name_table *table, const tropic_sourc
     return TROPIC_OK;
 }
 
-void tropic_name_table_prefetch(const tropic_name_table *table, const tropic_span *names, int count)
+void tropic_name_table_look_up(const tropic_name_table *table, const tropic_span *names, int count,
+                               int32_t *codes)
 {
-    uint32_t hashes[TROPIC_NAME_BATCH];
+    uint32_t hashes[TROPIC_NAME_BATCH], ends[TROPIC_NAME_BATCH];
     const int64_t mask = table->slot_count - 1;
-    for (int i = 0; i < count && table->slots; i++) {
+    for (int i = 0; i < count; i++) {
         hashes[i] = hash_of(table->seed, names[i]);
         __builtin_prefetch(&table->slots[hashes[i] & mask]);
     }
-    for (int i = 0; i < count && table->slots; i++) {
+    for (int i = 0; i < count; i++) {
         int64_t at = hashes[i];
         while (table->slots[at & mask].end && table->slots[at & mask].hash != hashes[i])
             at++;
-        const uint64_t *found = table->entries + table->slots[at & mask].end;
-        __builtin_prefetch(found - (found > table->entries));
+        ends[i] = table->slots[at & mask].end;
+        const uint64_t *found = table->entries + ends[i];
+        __builtin_prefetch(found - (ends[i] > 0));
         __builtin_prefetch(found + 1);
+    }
+    for (int i = 0; i < count; i++) {
+        const entry *found = ends[i] ? entry_at(table, ends[i] - 1) : NULL;
+        codes[i] = found && is_named(found, names[i]) ? ~found->index : TROPIC_NAME_NOT_FOUND;
     }
 }
 

@@ -46,11 +46,12 @@ void tropic_name_table_free(tropic_name_table *table);
 tropic_status tropic_name_table_add(tropic_name_table *table, const tropic_source *source,
                                     tropic_span name, int32_t *code);
 
-enum { TROPIC_NAME_BATCH = 64 };
+enum { TROPIC_NAME_BATCH = 64, TROPIC_NAME_NOT_FOUND = 0 };
 
-/* Brings what adding these names will touch into the cache, with the misses overlapping. */
-void tropic_name_table_prefetch(const tropic_name_table *table, const tropic_span *names,
-                                int count);
+/* Finds the codes of a batch of names with the cache misses overlapping, in a table that has hashed
+ * some name. Those that it does not find, small integers among them, must be added. */
+void tropic_name_table_look_up(const tropic_name_table *table, const tropic_span *names, int count,
+                               int32_t *codes);
 
 bool tropic_name_table_has(const tropic_name_table *table, tropic_span name);
 int64_t tropic_name_table_count(const tropic_name_table *table);
