@@ -11,7 +11,7 @@
 #include <mpi-ext.h>
 #endif
 
-enum { LARGEST_MESSAGE_BYTES = 1 << 30 };
+enum { LARGEST_MESSAGE_BYTES = 1 << 30, MPICH_VERSION_BYTES = 8192 };
 
 static int squarest_rows(int ranks)
 {
@@ -30,17 +30,38 @@ static bool mpi_is_running(void)
     return started && !ended;
 }
 
-static tropic_status check_mpi_is_running(void)
+/* The two families have different handles, so the other one would crash on ours. */
+static tropic_status check_mpi_family(void)
+{
+#if defined(OPEN_MPI)
+    const char *ours = "Open MPI", *other = "MPICH";
+#elif defined(MPICH)
+    const char *ours = "MPICH", *other = "Open MPI";
+#else
+    const char *ours = NULL, *other = NULL;
+#endif
+    char version[MPI_MAX_LIBRARY_VERSION_STRING + MPICH_VERSION_BYTES] = "";
+    int length;
+    MPI_Get_library_version(version, &length);
+    if (other && strncmp(version, other, strlen(other)) == 0)
+        return TROPIC_FAIL(TROPIC_MPI_ERROR,
+                           "Tropic was built for %s, but this program runs with %s; build both "
+                           "with the same MPI",
+                           ours, other);
+    return TROPIC_OK;
+}
+
+static tropic_status check_mpi_is_usable(void)
 {
     if (!mpi_is_running())
         return TROPIC_FAIL(TROPIC_MPI_ERROR, "MPI is not running: call this between "
                                              "MPI_Init_thread and MPI_Finalize");
-    return TROPIC_OK;
+    return check_mpi_family();
 }
 
 static tropic_status duplicate(MPI_Comm comm, tropic_mpi_grid *grid)
 {
-    TROPIC_TRY(check_mpi_is_running());
+    TROPIC_TRY(check_mpi_is_usable());
     if (comm == MPI_COMM_NULL)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "comm is MPI_COMM_NULL");
     int is_inter;
@@ -171,8 +192,9 @@ tropic_status tropic_mpi_grid_create(MPI_Comm comm, int rows, int cols, tropic_l
 tropic_status tropic_mpi_grid_create_fortran(MPI_Fint comm, int rows, int cols, tropic_layout order,
                                              tropic_mpi_grid **grid)
 {
-    return tropic_mpi_grid_create(mpi_is_running() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, rows, cols,
-                                  order, grid);
+    const bool usable = check_mpi_is_usable() == TROPIC_OK;
+    return tropic_mpi_grid_create(usable ? MPI_Comm_f2c(comm) : MPI_COMM_NULL, rows, cols, order,
+                                  grid);
 }
 
 void tropic_mpi_grid_destroy(tropic_mpi_grid *grid)

@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 probe_set probes;
 
@@ -55,4 +56,12 @@ int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
     probes.communicators.calls++;
     return PMPI_Comm_split(comm, color, key, newcomm);
+}
+
+int MPI_Get_library_version(char *version, int *resultlen)
+{
+    if (!probes.library_version)
+        return PMPI_Get_library_version(version, resultlen);
+    *resultlen = snprintf(version, MPI_MAX_LIBRARY_VERSION_STRING, "%s", probes.library_version);
+    return MPI_SUCCESS;
 }

@@ -13,6 +13,7 @@ typedef struct probe {
 typedef struct probe_set {
     probe allocations, sends, receives, communicators;
     int64_t bytes_sent, longest_message;
+    const char *library_version; /* what MPI claims to be, unless NULL */
 } probe_set;
 
 extern probe_set probes;

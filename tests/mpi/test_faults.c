@@ -179,6 +179,26 @@ static void a_lasting_mpi_error_returns_at_once(void **state)
     assert_refused(product_run(&product, fixture.context), TROPIC_MPI_ERROR, "on this grid before");
 }
 
+static void another_family_of_mpi_is_refused(void **state)
+{
+    (void)state;
+#if defined(OPEN_MPI)
+    probes = (probe_set){.library_version = "MPICH Version:      5.0.2"};
+#elif defined(MPICH)
+    probes = (probe_set){.library_version = "Open MPI v4.1.4, package: Debian OpenMPI"};
+#else
+    skip();
+#endif
+    tropic_mpi_grid *grid;
+    assert_refused(tropic_mpi_grid_create(MPI_COMM_WORLD, 0, 0, TROPIC_ROW_MAJOR, &grid),
+                   TROPIC_MPI_ERROR, "build both with the same MPI");
+    assert_refused(
+        tropic_mpi_grid_create_fortran(MPI_Comm_c2f(MPI_COMM_WORLD), 0, 0, TROPIC_ROW_MAJOR, &grid),
+        TROPIC_MPI_ERROR, "build both with the same MPI");
+    assert_int_equal(probes.communicators.calls, 0);
+    probes = (probe_set){0};
+}
+
 int run_fault_tests(void)
 {
 #define FAULT_TEST(name) cmocka_unit_test_setup_teardown(name, create_product, free_product)
@@ -189,6 +209,7 @@ int run_fault_tests(void)
         FAULT_TEST(a_device_that_fails_on_one_rank_fails_all),
         FAULT_TEST(an_mpi_error_on_one_rank_fails_all),
         FAULT_TEST(a_lasting_mpi_error_returns_at_once),
+        cmocka_unit_test(another_family_of_mpi_is_refused),
     };
     return cmocka_run_group_tests_name("faults", tests, NULL, NULL);
 }

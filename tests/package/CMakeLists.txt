@@ -9,6 +9,12 @@ set(environment
   CMAKE=${CMAKE_COMMAND} NEWEST_CMAKE=${TROPIC_NEWEST_CMAKE} CPACK=${CMAKE_CPACK_COMMAND}
   CC=${CMAKE_C_COMPILER} PYTHON=${Python3_EXECUTABLE} MPIEXEC=${MPIEXEC_EXECUTABLE}
   LIBDIR=${CMAKE_INSTALL_LIBDIR} VERSION=${PROJECT_VERSION})
+if(TROPIC_HAVE_MPI)
+  # The projects under test must find this build's MPI, which need not be the machine's default.
+  cmake_path(GET MPIEXEC_EXECUTABLE PARENT_PATH mpi_programs)
+  cmake_path(GET mpi_programs PARENT_PATH mpi_home)
+  list(APPEND environment MPI_HOME=${mpi_home})
+endif()
 if(TROPIC_HAVE_CUDA)
   list(APPEND environment CUDACXX=${CMAKE_CUDA_COMPILER})
 endif()
