@@ -235,6 +235,24 @@ static bool starts_with_index(const tropic_sample *sample, const tropic_dialect 
     return true;
 }
 
+/* The vertex column that the split row heads as a weight, as "cost,a,b" does, or none. */
+static int weight_among_vertices(const tropic_reader *reader, const tropic_dialect *dialect)
+{
+    const tropic_fields *fields = reader->fields;
+    int column = TROPIC_NO_COLUMN;
+    bool is_header = dialect->delimiter != ' '; /* between blanks, "Distance table" is a title */
+    for (int i = 0; i < fields->count; i++) {
+        const role r = role_of(fields->field[i]);
+        if (tropic_looks_numeric(fields->field[i]))
+            return TROPIC_NO_COLUMN;
+        is_header |= r == FROM || r == TO || r == EITHER_END;
+        if (r == WEIGHT && dialect->numeric[i] && (i == dialect->from || i == dialect->to))
+            column = i;
+    }
+    const bool is_edge = reader->options.has_skip_rows && reader->options.skip_rows == 0;
+    return is_header && !is_edge ? column : TROPIC_NO_COLUMN;
+}
+
 static tropic_status follow_positions(tropic_reader *reader, const tropic_sample *sample,
                                       int margin, tropic_dialect *dialect)
 {
@@ -248,8 +266,16 @@ static tropic_status follow_positions(tropic_reader *reader, const tropic_sample
     const tropic_row *row = sample->rows;
     while (tropic_split(row->text, dialect->delimiter, reader->fields) != dialect->usual_fields)
         row++;
-    return dialect->usual_fields > margin + 3 ? ask_for_columns(reader, row, dialect->usual_fields)
-                                              : TROPIC_OK;
+    if (dialect->usual_fields > margin + 3)
+        return ask_for_columns(reader, row, dialect->usual_fields);
+    const int misplaced = weight_among_vertices(reader, dialect);
+    if (misplaced == TROPIC_NO_COLUMN)
+        return TROPIC_OK;
+    reader->source.line = row->line;
+    return TROPIC_BAD_LINE(&reader->source,
+                           "the header \"%s\" has a weight in column %d, where a vertex is "
+                           "expected; give --columns FROM,TO[,WEIGHT], counted from 1",
+                           tropic_excerpt_of(row->text).text, misplaced + 1);
 }
 
 static void follow_options(const tropic_graph_options *options, tropic_dialect *dialect)

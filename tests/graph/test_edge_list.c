@@ -147,6 +147,14 @@ static void ambiguity_names_the_flag_that_settles_it(void **state)
     assert_bad_file(path, NULL, "--columns 1,2,WEIGHT, counted from 1, or --unweighted");
     assert_graph(path, OPTIONS(.unweighted = 1), "i32 n=2 1>2:1");
 
+    path = list("cost,a,b\n5,1,2\n6,2,3\n");
+    assert_bad_file(path, NULL, "a weight in column 1, where a vertex is expected; give --columns");
+    assert_graph(path, OPTIONS(.from_column = 2, .to_column = 3, .weight_column = 1),
+                 "i32 n=3 1>2:5 2>3:6");
+    assert_bad_file(list("from,weight\nBern,12.5\nOslo,3\n"), NULL, "a weight in column 2");
+    assert_bad_file(list("from weight\n1 5\n2 6\n"), NULL, "a weight in column 2");
+    assert_graph(list("Distance table\n1 2\n2 3\n"), NULL, "i32 n=3 1>2:1 2>3:1");
+
     path = list("3 3 2\n1 2 5\n2 3 6\n");
     assert_bad_file(path, NULL, "--format mtx");
     assert_graph(path, OPTIONS(.format = TROPIC_FORMAT_MTX), "i32 n=3 1>2:5 2>3:6");
