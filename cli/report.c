@@ -8,6 +8,8 @@
 #include <math.h>
 #include <stdio.h>
 
+static const double SHORTEST_ESTIMATE = 0.01; /* anything less would print as no time at all */
+
 static const char *device_name(const job *run)
 {
     return run->planned.on.on_gpu ? "cuda" : "cpu";
@@ -107,6 +109,8 @@ void report_plan(const job *run, const char *obstacle)
         printf(", and %s on its GPU%s", bytes_phrase(planned->gpu_bytes).text,
                planned->core_memory == TROPIC_HOST ? ", through which the core streams" : "");
     printf("\noutput     %s%s\n", bytes_phrase(result).text, bytes ? "" : ", if -o were given");
-    printf("time       roughly %s, and the time to read and write\n", time_phrase(seconds).text);
+    printf("time       %s %s, and the time to read and write\n",
+           seconds < SHORTEST_ESTIMATE ? "under" : "roughly",
+           time_phrase(fmax(seconds, SHORTEST_ESTIMATE)).text);
     printf("fits here  %s%s\n", obstacle ? "no: " : "yes", obstacle ? obstacle : "");
 }

@@ -121,6 +121,11 @@ def test_dry_run_plans_and_writes_nothing():
     assert os.listdir() == [graph]
 
 
+def test_dry_run_never_promises_no_time():
+    text = run("apsp", hollow_npy(4, np.float32), "--dry-run", "--device", "cuda").stdout
+    assert "under 0.01 s" in text
+
+
 @pytest.mark.parametrize("command", ["apsp", "path", "gemm", "generate", "info"])
 def test_help_has_examples_and_the_manual_has_its_options(command):
     text = run(command, "--help").stdout
