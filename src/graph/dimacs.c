@@ -34,8 +34,10 @@ static tropic_status read_arc(tropic_reader *reader)
     if (weighted)
         TROPIC_TRY(
             tropic_parse_weight(&reader->spelling, &reader->source, fields->field[3], &weight));
-    reader->edges.undirected = undirected || reader->options.undirected;
-    return tropic_edge_set_add(&reader->edges, &reader->source, ends[0], ends[1], weight);
+    TROPIC_TRY(tropic_edge_set_add(&reader->edges, &reader->source, ends[0], ends[1], weight));
+    if (!undirected || tropic_number_is_nan(weight)) /* a NaN is counted once */
+        return TROPIC_OK;
+    return tropic_edge_set_add(&reader->edges, &reader->source, ends[1], ends[0], weight);
 }
 
 tropic_status tropic_read_dimacs(tropic_reader *reader)

@@ -11,9 +11,10 @@ typedef struct tropic_edge_set {
     int64_t count, capacity, nans;
     tropic_semiring semiring;
     tropic_weight_rule rule;
-    bool typed; /* the rule's type is final; otherwise the weights will choose it */
-    bool real;  /* the records hold reals, not integers */
-    bool undirected, unweighted;
+    bool typed;      /* the rule's type is final; otherwise the weights will choose it */
+    bool real;       /* the records hold reals, not integers */
+    bool undirected; /* every record also stands for its reverse */
+    bool unweighted;
     uint64_t largest; /* of the integer weights' sizes */
 } tropic_edge_set;
 
@@ -41,7 +42,8 @@ void tropic_edge_set_fix_type(tropic_edge_set *set, tropic_type type);
 tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, int32_t from,
                                   int32_t to, tropic_number weight);
 
-/* Empties the set into `edges`, whose `vertices` is set. The caller frees `from` and `weights`. */
+/* Spends the set on `edges`, whose `vertices` is set. The caller frees `from` and `weights`, and
+ * the set's `records`. */
 tropic_status tropic_edge_set_finish(tropic_edge_set *set, tropic_edges *edges);
 
 #endif

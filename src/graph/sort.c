@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { DIGIT_BITS = 8, BUCKETS = 1 << DIGIT_BITS, FEW = 24 };
+enum { DIGIT_BITS = 8, BUCKETS = 1 << DIGIT_BITS, FEW = 24, PREFETCH_RECORDS = 8 };
 
 static void insertion_sort(tropic_record *records, int64_t count)
 {
@@ -32,6 +32,7 @@ static uint64_t disorder(const tropic_record *records, int64_t count)
  * swaps do not wait for each other. Every swap settles one record. */
 static void distribute(tropic_record *records, int shift, int buckets, const int64_t *end)
 {
+    const int64_t last_prefetch = end[buckets - 1] - PREFETCH_RECORDS;
     int64_t next[BUCKETS];
     for (int bucket = 0; bucket < buckets; bucket++)
         next[bucket] = bucket ? end[bucket - 1] : 0;
@@ -41,6 +42,8 @@ static void distribute(tropic_record *records, int shift, int buckets, const int
             for (int64_t i = next[bucket]; i < end[bucket]; i++) {
                 const tropic_record record = records[i];
                 const int64_t home = next[record.key >> shift & (uint64_t)(buckets - 1)]++;
+                if (home < last_prefetch) /* more streams than the hardware follows */
+                    __builtin_prefetch(records + home + PREFETCH_RECORDS);
                 records[i] = records[home];
                 records[home] = record;
             }

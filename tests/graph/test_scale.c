@@ -39,6 +39,19 @@ static void write_random_list(FILE *out, naming style, int32_t *best)
     }
 }
 
+static void assert_edges(const tropic_edges *edges, const int32_t *best)
+{
+    int64_t e = 0;
+    for (int pair = 0; pair < VERTICES * VERTICES; pair++) {
+        if (!best[pair])
+            continue;
+        assert_true(e < edges->count);
+        assert_int_equal(edges->from[e] * VERTICES + edges->to[e], pair);
+        assert_int_equal(weight_of(edges, e++), best[pair]);
+    }
+    assert_int_equal(e, edges->count);
+}
+
 static void assert_reads_as(const char *path, naming style, const int32_t *best)
 {
     tropic_graph *graph;
@@ -50,15 +63,7 @@ static void assert_reads_as(const char *path, naming style, const int32_t *best)
         name_vertex(style, vertex, want);
         assert_string_equal(tropic_graph_vertex_name(graph, vertex, buffer), want);
     }
-    int64_t e = 0;
-    for (int pair = 0; pair < VERTICES * VERTICES; pair++) {
-        if (!best[pair])
-            continue;
-        assert_true(e < edges->count);
-        assert_int_equal(edges->from[e] * VERTICES + edges->to[e], pair);
-        assert_int_equal(weight_of(edges, e++), best[pair]);
-    }
-    assert_int_equal(e, edges->count);
+    assert_edges(edges, best);
     tropic_graph_destroy(graph);
 }
 
@@ -93,6 +98,47 @@ static void random_lists_match_a_dense_table(void **state)
     }
 }
 
+/* Entries lie on both sides of the diagonal and on it, and repeat. */
+static const char *write_symmetric(int declared_vertices, int32_t *best)
+{
+    size_t length;
+    char *text;
+    test_random random = {1};
+    FILE *out = open_memstream(&text, &length);
+    fprintf(out, "%%%%MatrixMarket matrix coordinate integer symmetric\n%d %d %d\n",
+            declared_vertices, declared_vertices, ROWS);
+    for (int row = 0; row < ROWS; row++) {
+        const uint64_t bits = random_bits(&random);
+        const int u = (int)(bits % VERTICES), v = (int)((bits >> 24) % VERTICES);
+        const int weight = (int)(bits >> 50) + 1, known = best[u * VERTICES + v];
+        fprintf(out, "%d %d %d\n", u + 1, v + 1, weight);
+        best[u * VERTICES + v] = best[v * VERTICES + u] = known && known < weight ? known : weight;
+    }
+    fclose(out);
+    const char *path = write_bytes("a.mtx", text, length);
+    free(text);
+    return path;
+}
+
+/* The larger size leaves too few edges for a counter at each vertex. */
+static void symmetric_files_match_a_dense_table(void **state)
+{
+    (void)state;
+    const int sizes[] = {VERTICES, VERTICES + 7, TROPIC_GRAPH_MAX_VERTICES};
+    const tropic_type types[] = {TROPIC_I16, TROPIC_I32, TROPIC_I64, TROPIC_F32, TROPIC_F64};
+    for (size_t size = 0; size < sizeof sizes / sizeof *sizes; size++) {
+        int32_t *best = test_calloc((size_t)VERTICES * VERTICES, sizeof *best);
+        const char *path = write_symmetric(sizes[size], best);
+        for (size_t type = 0; type < sizeof types / sizeof *types; type++) {
+            tropic_graph *graph;
+            assert_ok(tropic_graph_read(path, OPTIONS(.has_type = 1, .type = types[type]), &graph));
+            assert_edges(tropic_graph_edges(graph), best);
+            tropic_graph_destroy(graph);
+        }
+        test_free(best);
+    }
+}
+
 static void lines_have_a_limit(void **state)
 {
     (void)state;
@@ -110,6 +156,7 @@ int run_scale_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_lists_match_a_dense_table),
+        cmocka_unit_test(symmetric_files_match_a_dense_table),
         cmocka_unit_test(lines_have_a_limit),
     };
     return cmocka_run_group_tests_name("scale", tests, open_scratch, close_scratch);

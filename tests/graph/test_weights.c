@@ -23,6 +23,8 @@ static void the_best_parallel_edge_counts(void **state)
     assert_graph(path, OPTIONS(.semiring = TROPIC_MAX_TIMES), "f64 n=2 0>1:8 1>1:-1");
     assert_graph(path, OPTIONS(.semiring = TROPIC_OR_AND), "bool n=2 0>1:1 1>1:1");
     assert_graph(path, OPTIONS(.undirected = 1), "i32 n=2 0>1:0 1>0:0 1>1:-1");
+    assert_graph(path, OPTIONS(.undirected = 1, .semiring = TROPIC_OR_AND),
+                 "bool n=2 0>1:1 1>0:1 1>1:1");
     assert_graph(path, OPTIONS(.unweighted = 1), "i32 n=2 0>1:1 1>0:1 1>1:1");
     tropic_graph *graph;
     assert_ok(tropic_graph_read(path, NULL, &graph));
