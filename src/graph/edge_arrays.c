@@ -6,7 +6,7 @@
 /* A header may declare far more vertices than the file has edges, and time must follow the file. */
 enum { MOST_COUNTERS_PER_EDGE = 4 };
 
-enum { PREFETCH_EDGES = 16 };
+enum { PREFETCH_PLACES = 16, PREFETCH_COUNTERS = 32 }; /* edges ahead */
 
 static tropic_type choose_type(const tropic_edge_set *set, int64_t vertices)
 {
@@ -150,9 +150,9 @@ static tropic_status list_both_ways(const tropic_edge_set *set, tropic_edges *ed
         for (int64_t e = next[vertex]; e < next[vertex + 1]; e++)
             from[e] = vertex;
     for (int64_t e = 0; e < set->count; e++) {
-        if (e + 2 * PREFETCH_EDGES < set->count) { /* a reverse lands anywhere */
-            const int64_t soon = next[tropic_edge_to(set->records[e + PREFETCH_EDGES].key)];
-            __builtin_prefetch(next + tropic_edge_to(set->records[e + 2 * PREFETCH_EDGES].key));
+        if (e + PREFETCH_COUNTERS < set->count) { /* a reverse lands anywhere */
+            const int64_t soon = next[tropic_edge_to(set->records[e + PREFETCH_PLACES].key)];
+            __builtin_prefetch(next + tropic_edge_to(set->records[e + PREFETCH_COUNTERS].key));
             __builtin_prefetch(to + soon);
             __builtin_prefetch(weights + (size_t)soon * bytes);
         }
