@@ -41,7 +41,6 @@ static outcome start(job *run, machine *on)
     TRY(name_outputs(run));
     const bool any_gpu = given->dry_run && given->device == DEVICE_CUDA;
     TRY(world_choose_device(any_gpu ? DEVICE_AUTO : given->device));
-    catch_signals();
     *on = (machine){given->grid_rows, given->grid_cols, world.on_gpu || any_gpu,
                     world.on_gpu ? -max_over_ranks(-world.gpu_bytes) : INFINITY};
     if (!in_grid)

@@ -4,7 +4,6 @@
 #include "numbers.h"
 #include "output.h"
 #include "plan.h"
-#include "schedule.h"
 #include "world.h"
 
 #include <inttypes.h>
@@ -108,7 +107,6 @@ static outcome multiply(product *job)
         TRY(share_npy_header(given->operands[i], &job->files[i]));
     TRY(choose_type(job));
     TRY(world_choose_device(given->device));
-    catch_signals();
     TRY(outputs_create(job->outputs, OUTPUTS));
     TRY(lay_out(job, operands));
     for (int i = A; i < operands; i++)

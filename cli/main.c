@@ -74,7 +74,6 @@ static outcome run(int argc, char **argv)
                     command->name, command->operands, given.operand_count, command->name);
     if (needs_mpi && !launched)
         world_start();
-    catch_signals();
     return command->run(&given);
 }
 

@@ -8,7 +8,8 @@
 typedef enum duty { KEEP_GOING, SAVE, SAVE_FOR_TIME_LIMIT, SAVE_FOR_SIGNAL } duty;
 
 /* SIGUSR1 asks for a checkpoint; signals that end the process first remove partial outputs.
- * MPI and GPU drivers load libraries that may take signals over, so call it again after each. */
+ * MPI and GPU drivers load libraries that may take signals over, so the world calls it again
+ * after starting each. */
 void catch_signals(void);
 
 /* Starts the clocks, for checkpoints of about `bytes`. */

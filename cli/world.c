@@ -3,6 +3,7 @@
 #include "gpu.h"
 #include "numbers.h"
 #include "progress.h"
+#include "schedule.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -30,6 +31,7 @@ void world_start(void)
     }
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    catch_signals();
     MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world.ranks);
 }
@@ -46,7 +48,7 @@ outcome world_arrange(int rows, int cols)
     return DONE;
 }
 
-outcome world_choose_device(device_choice choice)
+static outcome open_device(device_choice choice)
 {
     if (choice != DEVICE_CPU) {
         int gpus = 0;
@@ -68,6 +70,13 @@ outcome world_choose_device(device_choice choice)
             "try `mpirun --bind-to none` or `srun --cpus-per-task`",
             world.place->idle_cpus, world.place->threads);
     return agree(check(tropic_context_create(world.place->threads, &world.context)));
+}
+
+outcome world_choose_device(device_choice choice)
+{
+    const outcome opened = open_device(choice);
+    catch_signals();
+    return opened;
 }
 
 void world_end(void)
