@@ -35,7 +35,8 @@ static tropic_status read_arc(tropic_reader *reader)
         TROPIC_TRY(
             tropic_parse_weight(&reader->spelling, &reader->source, fields->field[3], &weight));
     TROPIC_TRY(tropic_edge_set_add(&reader->edges, &reader->source, ends[0], ends[1], weight));
-    if (!undirected || tropic_number_is_nan(weight)) /* a NaN is counted once */
+    const bool lacks_reverse = undirected && !reader->edges.undirected;
+    if (!lacks_reverse || tropic_number_is_nan(weight)) /* a NaN is counted once */
         return TROPIC_OK;
     return tropic_edge_set_add(&reader->edges, &reader->source, ends[1], ends[0], weight);
 }

@@ -1,7 +1,6 @@
 /* From collected edges to the sorted, distinct arrays of a tropic_edges. */
 #include "core/memory.h"
 #include "graph/edge_set.h"
-#include "graph/grow.h"
 
 /* A header may declare far more vertices than the file has edges, and time must follow the file. */
 enum { MOST_COUNTERS_PER_EDGE = 4 };
@@ -32,13 +31,7 @@ static void point_upwards(tropic_edge_set *set)
 static tropic_status make_directed(tropic_edge_set *set)
 {
     const int64_t count = set->count;
-    if (2 * count > set->capacity) {
-        tropic_record *grown =
-            tropic_grow(set->records, &set->capacity, 2 * count, sizeof *grown, "the edges");
-        if (!grown)
-            return TROPIC_OUT_OF_MEMORY;
-        set->records = grown;
-    }
+    TROPIC_TRY(tropic_edge_set_reserve(set, 2 * count));
     for (int64_t e = 0; e < count; e++) {
         set->records[count + e] = set->records[e];
         set->records[count + e].key = reversed(set->records[e].key);

@@ -1,7 +1,5 @@
 #include "graph/edge_set.h"
 
-#include "graph/grow.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -44,13 +42,7 @@ static tropic_status blame_weight(const tropic_source *source, tropic_number wei
 
 static tropic_status append(tropic_edge_set *set, int32_t from, int32_t to, tropic_number weight)
 {
-    if (set->count == set->capacity) {
-        tropic_record *grown =
-            tropic_grow(set->records, &set->capacity, set->count + 1, sizeof *grown, "the edges");
-        if (!grown)
-            return TROPIC_OUT_OF_MEMORY;
-        set->records = grown;
-    }
+    TROPIC_TRY(tropic_edge_set_reserve(set, set->count + 1));
     tropic_record record = {.key = tropic_edge_key(from, to)};
     if (set->real) {
         record.real = tropic_number_as_real(weight);

@@ -2,6 +2,7 @@
 #ifndef TROPIC_GRAPH_EDGE_SET_H
 #define TROPIC_GRAPH_EDGE_SET_H
 
+#include "graph/grow.h"
 #include "graph/sort.h"
 #include "graph/source.h"
 #include "graph/weight.h"
@@ -31,6 +32,18 @@ static inline int32_t tropic_edge_from(uint64_t key)
 static inline int32_t tropic_edge_to(uint64_t key)
 {
     return (int32_t)(key & UINT32_MAX);
+}
+
+static inline tropic_status tropic_edge_set_reserve(tropic_edge_set *set, int64_t records)
+{
+    if (records <= set->capacity)
+        return TROPIC_OK;
+    tropic_record *grown =
+        tropic_grow(set->records, &set->capacity, records, sizeof *grown, "the edges");
+    if (!grown)
+        return TROPIC_OUT_OF_MEMORY;
+    set->records = grown;
+    return TROPIC_OK;
 }
 
 void tropic_edge_set_begin(tropic_edge_set *set, const tropic_graph_options *options);

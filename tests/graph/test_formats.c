@@ -86,6 +86,8 @@ static void dimacs_files(void **state)
     assert_graph(write_text("g", "p edge 3 1\ne 1 3\n"), NULL, "i32 n=3 1>3:1 3>1:1");
     assert_graph(write_text("g", "p sp 3 4\na 1 2 5\ne 2 3 6\ne 1 3 nan\na 3 1 7\n"), NULL,
                  "f64 n=3 nan=1 1>2:5 2>3:6 3>1:7 3>2:6");
+    assert_graph(write_text("g", "p sp 3 2\na 1 2 5\ne 2 3 6\n"), OPTIONS(.undirected = 1),
+                 "i32 n=3 1>2:5 2>1:5 2>3:6 3>2:6");
     assert_graph(write_text("g", "p max 2 1\nn 1 s\nn 2 t\na 1 2 9\n"), NULL, "i32 n=2 1>2:9");
     assert_graph(write_text("g", "p sp 2 0\n"), NULL, "i32 n=2");
     assert_bad_file(write_text("g.gr", "a 1 2 3\n"), NULL, "p sp VERTICES ARCS");
