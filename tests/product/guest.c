@@ -141,7 +141,7 @@ static uint64_t floating_point_state(void)
 /* Rounding upwards, traps on where the processor has them, and subnormals flushed. */
 static uint64_t enter_hostile_mode(void)
 {
-    feclearexcept(FE_ALL_EXCEPT);
+    fesetenv(FE_DFL_ENV); /* feclearexcept would leave SSE's denormal flag set */
     fesetround(FE_UPWARD);
     feenableexcept(FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW | FE_DIVBYZERO);
 #ifdef __x86_64__
