@@ -139,6 +139,27 @@ __global__ void multiply_sparse(View<typename S::Element> a, View<typename S::El
             c(0, row, first + run * WARP + lane) = total[run];
 }
 
+constexpr int WALK_THREADS = 512;
+
+/* A block takes a row, and halves every walk in each round. Reading a neighbour before or after its
+ * own step is equally right, since both values lie on the same walk. */
+__global__ void collapse_walks(View<int32_t> predecessors, int64_t vertices, int rounds)
+{
+    volatile int32_t *before = &predecessors(0, blockIdx.x, 0);
+    for (int round = 0; round < rounds; round++) {
+        bool under_way = false;
+        for (int64_t vertex = threadIdx.x; vertex < vertices; vertex += WALK_THREADS) {
+            const int32_t near = before[vertex];
+            const int32_t far = near >= 0 ? before[near] : -1;
+            if (far != -1)
+                before[vertex] = far;
+            under_way |= far >= 0;
+        }
+        if (!__syncthreads_or(under_way))
+            return;
+    }
+}
+
 } // namespace
 
 tropic_status tropic_cuda_close_tile(tropic_context *context, tropic_semiring semiring,
@@ -177,4 +198,11 @@ tropic_status tropic_cuda_multiply_sparse(tropic_context *context, tropic_semiri
                                           view_of<T>(*b), view_of<T>(*c), c->rows, c->cols,
                                           a->cols);
     });
+}
+
+tropic_status tropic_cuda_collapse_walks(tropic_context *context, const tropic_matrix *predecessors)
+{
+    return launch<collapse_walks>(context, {predecessors->rows, WALK_THREADS, 0},
+                                  view_of<int32_t>(*predecessors), predecessors->cols,
+                                  bits_for(predecessors->cols, 31));
 }

@@ -19,6 +19,8 @@ tropic_status tropic_cuda_multiply_sparse(tropic_context *context, tropic_semiri
 tropic_status tropic_cuda_inspect(tropic_context *context, tropic_semiring semiring,
                                   const tropic_lists *in_edges, const tropic_lanes *lanes,
                                   int32_t *predecessors, int32_t *findings);
+tropic_status tropic_cuda_collapse_walks(tropic_context *context,
+                                         const tropic_matrix *predecessors);
 
 /* Queues a scan that leaves `count` ranges, a multiple of TROPIC_SCAN_WARPS, to be merged. */
 enum { TROPIC_SCAN_WARPS = 8 };

@@ -1,5 +1,6 @@
-/* Predecessors for a dense graph. The witnesses of a band of rows are checked as whole rows on
- * the host. Only if a walk loops are the distances and the edges fetched to mend it. */
+/* Predecessors for a dense graph. The witnesses of a band of rows are checked as whole rows: on
+ * a device that holds them, or else on the host. Only if a walk loops are the distances and the
+ * edges fetched to mend it. */
 #include "closure/dense.h"
 
 #include "closure/routes.h"
@@ -116,31 +117,60 @@ static tropic_status mend_rows(route_finder *self, const tropic_band *band, trop
                                                      &self->out_edges, routes));
 }
 
-static tropic_status take_band(void *consumer, const tropic_band *band)
+static tropic_status check_on_host(route_finder *self, const tropic_band *band,
+                                   const tropic_matrix *result)
 {
-    route_finder *self = consumer;
-    const tropic_dense *dense = self->dense;
-    tropic_exchange *exchange = dense->exchange;
-    tropic_context *context = dense->call->context;
+    tropic_exchange *exchange = self->dense->exchange;
+    tropic_call *call = self->dense->call;
     tropic_routes routes = {0};
     TROPIC_TRY(tropic_agree(exchange, prepare_rows(self, band, &routes)));
-    TROPIC_TRY(exchange->table->trade_rows(exchange, context, &band->witness, &routes.predecessors,
-                                           false));
-    tropic_status status = tropic_check_routes(&dense->call->host, &routes);
+    TROPIC_TRY(
+        exchange->table->trade_rows(exchange, call->context, result, &routes.predecessors, false));
+    const tropic_status status = tropic_check_routes(&call->host, &routes);
     int64_t loops = 0;
     for (int64_t i = 0; i < routes.predecessors.rows; i++)
         loops += routes.suspect[i];
     TROPIC_TRY(exchange->table->combine(exchange, status, TROPIC_TOTAL, 1, &loops));
     if (loops > 0)
         TROPIC_TRY(mend_rows(self, band, &routes));
+    if (loops == 0 && !self->operands->sources)
+        return TROPIC_OK;
+    return exchange->table->trade_rows(exchange, call->context, result, &routes.predecessors, true);
+}
 
+/* Clears `in_doubt` if the device sees every walk reach its source. It uses up the witnesses. */
+static tropic_status check_on_device(const tropic_dense *dense, const tropic_band *band,
+                                     int64_t *in_doubt)
+{
+    tropic_context *context = dense->call->context;
+    const tropic_closure_kernels *kernels = context->backend->closure;
+    if (!kernels->collapse_walks || band->witness.cols < dense->n)
+        return TROPIC_OK;
+    tropic_entry_range left = {.count = 0};
+    if (band->witness.rows > 0) {
+        TROPIC_TRY(tropic_fill_diagonal(dense, band->rows, (tropic_scalar){.i32 = TROPIC_AT_SOURCE},
+                                        &band->witness));
+        TROPIC_TRY(kernels->collapse_walks(context, &band->witness));
+        TROPIC_TRY(kernels->scan(context, TROPIC_MIN_PLUS, &band->witness, &left));
+    }
+    *in_doubt = left.count > 0 && left.high.whole >= 0;
+    return TROPIC_OK;
+}
+
+static tropic_status take_band(void *consumer, const tropic_band *band)
+{
+    route_finder *self = consumer;
+    const tropic_dense *dense = self->dense;
     const tropic_matrix result = band_of(self->operands->predecessors, band);
-    if (loops > 0 || self->operands->sources)
-        return exchange->table->trade_rows(exchange, context, &result, &routes.predecessors, true);
-    status = tropic_move(context, band->witness, result);
-    if (status == TROPIC_OK)
+    const bool sources_are_diagonal = !self->operands->sources;
+    int64_t in_doubt = true;
+    tropic_status status = tropic_move(dense->call->context, band->witness, result);
+    if (status == TROPIC_OK && sources_are_diagonal)
         status = tropic_fill_diagonal(dense, band->rows, (tropic_scalar){.i32 = -1}, &result);
-    return tropic_agree(exchange, status);
+    if (status == TROPIC_OK && sources_are_diagonal)
+        status = check_on_device(dense, band, &in_doubt);
+    TROPIC_TRY(dense->exchange->table->combine(dense->exchange, status, TROPIC_MOST, 1, &in_doubt));
+    return in_doubt ? check_on_host(self, band, &result) : TROPIC_OK;
 }
 
 tropic_status tropic_find_dense_routes(const tropic_dense *dense, const tropic_dense_routes *routes)

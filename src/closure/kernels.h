@@ -77,6 +77,9 @@ enum {
     TROPIC_FOUND_OVERFLOW = 2
 };
 
+/* Stands in a row of predecessors for the source's own, which must differ from the -1 of none. */
+enum { TROPIC_AT_SOURCE = -2 };
+
 struct tropic_closure_kernels {
     /* Closes a square tile with contiguous rows. At a pivot on an improving cycle it stops, and
      * sets *cycle to `first_pivot` plus that pivot, unless *cycle was already 0 or more. */
@@ -103,6 +106,11 @@ struct tropic_closure_kernels {
     tropic_status (*inspect)(tropic_context *context, tropic_semiring semiring,
                              const tropic_lists *in_edges, const tropic_lanes *lanes,
                              int32_t *predecessors, int32_t *findings);
+
+    /* In one or more whole, contiguous rows, turns every predecessor whose walk reaches
+     * TROPIC_AT_SOURCE into that mark. Those of walks that loop or break off stay 0 or more. NULL
+     * on the host. */
+    tropic_status (*collapse_walks)(tropic_context *context, const tropic_matrix *predecessors);
 };
 
 extern const tropic_closure_kernels tropic_cpu_closure_kernels;

@@ -31,7 +31,7 @@ foreach(topic apsp checkpoints kills outputs real_graphs refusals slurm tools)
   tropic_add_test(cli.${topic} COMMAND ${run} test_${topic}.py
     LABELS mpi ENVIRONMENT ${environment})
 endforeach()
-foreach(topic apsp checkpoints real_graphs tools)
+foreach(topic apsp checkpoints kills real_graphs tools)
   tropic_add_test(cli.${topic}.cuda COMMAND ${run} test_${topic}.py
     LABELS gpu mpi ENVIRONMENT ${environment} TROPIC_TEST_DEVICE=cuda)
 endforeach()

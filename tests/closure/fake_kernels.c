@@ -75,6 +75,20 @@ static tropic_status inspect(tropic_context *context, tropic_semiring semiring,
                         fake_device_reveal(findings));
 }
 
+static tropic_status collapse_walks(tropic_context *context, const tropic_matrix *predecessors)
+{
+    const tropic_matrix on_host = revealed(predecessors);
+    TROPIC_TRY(original->finish(context));
+    for (int64_t row = 0; row < on_host.rows; row++) {
+        int32_t *before = (int32_t *)on_host.data + row * on_host.row_stride;
+        for (int64_t reach = 1; reach < on_host.cols; reach *= 2)
+            for (int64_t vertex = 0; vertex < on_host.cols; vertex++)
+                if (before[vertex] >= 0 && before[before[vertex]] != -1)
+                    before[vertex] = before[before[vertex]];
+    }
+    return TROPIC_OK;
+}
+
 static tropic_status create_queue(tropic_context *context, tropic_context **queue)
 {
     TROPIC_TRY(original->create_queue(context, queue));
@@ -84,8 +98,8 @@ static tropic_status create_queue(tropic_context *context, tropic_context **queu
 
 void fake_kernels_install(tropic_context *fake)
 {
-    static const tropic_closure_kernels kernels = {close_tile, scan, sweep, multiply_sparse,
-                                                   inspect};
+    static const tropic_closure_kernels kernels = {close_tile,      scan,    sweep,
+                                                   multiply_sparse, inspect, collapse_walks};
     original = fake->backend;
     extended = *original;
     extended.closure = &kernels;

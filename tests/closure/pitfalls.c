@@ -163,6 +163,29 @@ static void predecessors_do_not_loop(void **state)
                 (int32_t[]){0, 1});
 }
 
+/* On a falling chain, a level step both ways loops: at the bottom in few columns, and at the top in
+ * one row. */
+static void a_loop_is_found_anywhere_on_a_long_route(void **state)
+{
+    (void)state;
+    enum { LONGEST = 530 };
+    const int32_t n = fixture.reduced ? 70 : LONGEST, lower_ends[] = {0, n - 3};
+    for (int i = 0; i < COUNT_OF(lower_ends); i++) {
+        test_edge edges[LONGEST];
+        for (int32_t v = 0; v < n - 1; v++)
+            edges[v] = (test_edge){v + 1, v, v != lower_ends[i]};
+        edges[n - 1] = (test_edge){lower_ends[i], lower_ends[i] + 1, 0};
+        test_graph graph = graph_of(I32, n, n, edges);
+        closure_run run = closure_run_for(&graph, WAY_IN_PLACE, n, true, LAYOUT_ROWS);
+        run.options.method = TROPIC_METHOD_DENSE;
+        assert_ok(closure_run_go(&run));
+        assert_true(
+            graph_routes_hold(&graph, NULL, &run.distances.view, &run.predecessors.view, 0));
+        closure_run_free(&run);
+        graph_free(&graph);
+    }
+}
+
 static void empty_problems_succeed(void **state)
 {
     (void)state;
@@ -212,6 +235,7 @@ int test_pitfalls(void)
         cmocka_unit_test(an_improving_cycle_names_a_vertex),
         cmocka_unit_test(a_zero_cycle_is_fine),
         cmocka_unit_test(predecessors_do_not_loop),
+        cmocka_unit_test(a_loop_is_found_anywhere_on_a_long_route),
         cmocka_unit_test(empty_problems_succeed),
         cmocka_unit_test(times_semirings_refuse_negative_weights),
         cmocka_unit_test(buffers_outlive_their_transfers),

@@ -143,5 +143,5 @@ static tropic_status multiply_sparse(tropic_context *context, tropic_semiring se
     return TROPIC_OK;
 }
 
-const tropic_closure_kernels tropic_cpu_closure_kernels = {close_tile, scan, sweep, multiply_sparse,
-                                                           inspect};
+const tropic_closure_kernels tropic_cpu_closure_kernels = {close_tile,      scan,    sweep,
+                                                           multiply_sparse, inspect, NULL};
