@@ -139,9 +139,10 @@ static outcome eliminate(job *run)
     TRY(agree(check(tropic_solver_describe(run->solver, &info))));
     work->core = info.core_count;
     work->row_updates = info.row_updates;
-    /* These two grow with a rank's threads, and all ranks must make one plan. */
+    work->table_bytes = info.table_bytes;
+    work->row_workspace_bytes = info.row_workspace_bytes;
+    /* This grows with a rank's threads, and all ranks must make one plan. */
     work->row_block = (int64_t)max_over_ranks((double)larger(1, info.row_block));
-    work->workspace_bytes = (int64_t)max_over_ranks((double)info.workspace_bytes);
     return checkpoint_set_order(&run->store, info.order, info.order_count);
 }
 

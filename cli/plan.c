@@ -89,20 +89,44 @@ static double replica_bytes(const workload *work, const machine *on)
     return !work->dense && ranks > 1 && bytes <= 0x1p30 && 5 * core * ranks <= n * n ? bytes : 0;
 }
 
+/* A row's crossing of a core that stays distributed passes through the host, as the row itself and
+ * as a question and an answer each way. */
+static double crossing_bytes(const workload *work, const machine *on)
+{
+    if (ranks_of(on) == 1 || replica_bytes(work, on) > 0)
+        return 0;
+    return (2 + 2.0 / on->grid_rows + 2.0 / on->grid_cols) *
+           (double)(work->core * size_of(work->type));
+}
+
+static void add_solver_bytes(const workload *work, double chunk_rows, plan *made)
+{
+    const machine *on = &made->on;
+    /* A dry run for a GPU may know only a CPU's row_block. */
+    const double rows = on->on_gpu ? chunk_rows : (double)work->row_block;
+    const double lasting = (double)work->table_bytes + replica_bytes(work, on);
+    const double workspace = rows * (double)work->row_workspace_bytes;
+    const double mending = work->predecessors ? row_bytes(work) : 0;
+    made->host_bytes += lasting + rows * (mending + crossing_bytes(work, on));
+    if (on->on_gpu)
+        made->gpu_bytes += lasting + workspace + chunk_rows * row_bytes(work);
+    else
+        made->host_bytes += workspace;
+}
+
 static void count_bytes(const workload *work, plan *made)
 {
     const double share = share_elements(work, made) * (double)size_of(work->type);
-    const double chunk = (double)smaller(made->chunk_rows, work->rows) * row_bytes(work);
+    const double chunk_rows = (double)smaller(made->chunk_rows, work->rows);
     const bool on_device = made->core_memory == TROPIC_DEVICE;
-    const double workspace = (double)work->workspace_bytes + replica_bytes(work, &made->on);
-    made->host_bytes = edge_bytes(work) + workspace + chunk + panel_bytes(work, made);
+    made->host_bytes = edge_bytes(work) + chunk_rows * row_bytes(work) + panel_bytes(work, made);
     if (work->dense && work->predecessors) /* the weights, and the predecessors themselves */
         made->host_bytes += share + 4 * share_elements(work, made);
     if (!on_device || work->checkpoints || (work->dense && !work->predecessors))
         made->host_bytes += share;
     made->gpu_bytes = on_device ? share + panel_bytes(work, made) : 0;
-    if (made->on.on_gpu && !work->dense)
-        made->gpu_bytes += chunk + workspace;
+    if (!work->dense)
+        add_solver_bytes(work, chunk_rows, made);
 }
 
 plan plan_for(const workload *work, const machine *on)

@@ -10,9 +10,9 @@ typedef struct workload {
     tropic_type type;
     bool dense, predecessors, checkpoints;
     int64_t vertices, edges, rows;
-    int64_t core;                                    /* all the vertices of a dense input */
-    int64_t row_updates, row_block, workspace_bytes; /* from tropic_solver_info */
-    int64_t block;                                   /* from --block, or 0 */
+    int64_t core; /* all the vertices of a dense input */
+    int64_t row_updates, row_block, table_bytes, row_workspace_bytes; /* from tropic_solver_info */
+    int64_t block;                                                    /* from --block, or 0 */
 } workload;
 
 typedef struct machine {

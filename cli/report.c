@@ -92,7 +92,9 @@ void report_plan(const job *run, const char *obstacle)
     const double bytes = run->outputs[DISTANCES].bytes + run->outputs[PREDECESSORS].bytes;
     const double result =
         bytes ? bytes : npy_bytes(run->work.rows, run->work.vertices, run->work.type);
-    const double seconds = plan_seconds(&run->work, planned, run->graph.semiring);
+    /* The elimination has just been timed, and more ranks do not shorten it. */
+    const double seconds =
+        run->seconds.solve + plan_seconds(&run->work, planned, run->graph.semiring);
     print_job(run, !run->work.dense);
     if (run->given->json) {
         printf(", \"host_bytes_per_rank\": %.0f, \"gpu_bytes_per_rank\": %.0f, "

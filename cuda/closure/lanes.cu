@@ -3,33 +3,41 @@
 #include "entries.h"
 #include "launch.cuh"
 #include "semiring.cuh"
+#include "state.h"
 
 namespace
 {
 
-constexpr int SWEEP_WARPS = 16, INSPECT_WARPS = 8, INSPECT_VERTICES = 128;
+constexpr int SWEEP_WARPS = 16, SWEEP_BLOCKS = 32; /* blocks for each multiprocessor */
+constexpr int INSPECT_WARPS = 8, INSPECT_VERTICES = 128;
 
-/* A block sweeps one group. Its warps share out each level's steps. */
+template <class T>
+__global__ void seed(tropic_lanes lanes, T one)
+{
+    const int64_t first_source = int64_t{blockIdx.x} * TROPIC_LANES;
+    if (first_source + threadIdx.x >= lanes.count)
+        return;
+    const int64_t own_slot = lanes.sources[first_source + threadIdx.x];
+    T *const values = static_cast<T *>(lanes.values) + first_source * lanes.slots + threadIdx.x;
+    values[own_slot * TROPIC_LANES] = one;
+}
+
+/* `parts` blocks take one group, and their warps share out each level's steps. Blocks cannot wait
+ * for each other, so with several parts there is only one level. */
 template <class S>
 __global__ void __launch_bounds__(SWEEP_WARPS *TROPIC_LANES)
-    sweep_group(tropic_sweep sweep, tropic_lanes lanes, bool afresh)
+    sweep_levels(tropic_sweep sweep, tropic_lanes lanes, int64_t first_level, int64_t end_level,
+                 unsigned parts)
 {
     using T = typename S::Element;
-    const int lane = threadIdx.x % TROPIC_LANES, warp = threadIdx.x / TROPIC_LANES;
-    const int64_t first_source = int64_t{blockIdx.x} * TROPIC_LANES;
+    const int lane = threadIdx.x % TROPIC_LANES;
+    const int warp = blockIdx.x % parts * SWEEP_WARPS + threadIdx.x / TROPIC_LANES;
+    const int64_t first_source = int64_t{blockIdx.x / parts} * TROPIC_LANES;
     T *const values = static_cast<T *>(lanes.values) + first_source * lanes.slots + lane;
     const T *const weights = static_cast<const T *>(sweep.steps.weights);
-    const bool seeds = warp == 0 && first_source + lane < lanes.count;
-    const int64_t own_slot = seeds ? lanes.sources[first_source + lane] : 0;
-    for (int64_t slot = warp; afresh && slot < lanes.slots; slot += SWEEP_WARPS)
-        values[slot * TROPIC_LANES] = S::zero();
-    __syncthreads();
-    if (seeds)
-        values[own_slot * TROPIC_LANES] = S::one();
-    __syncthreads();
-    for (int64_t level = 0; level < sweep.levels; level++) {
+    for (int64_t level = first_level; level < end_level; level++) {
         const int64_t last_step = sweep.level_first[level + 1];
-        for (int64_t s = sweep.level_first[level] + warp; s < last_step; s += SWEEP_WARPS) {
+        for (int64_t s = sweep.level_first[level] + warp; s < last_step; s += parts * SWEEP_WARPS) {
             T *const target = values + int64_t{sweep.target[s]} * TROPIC_LANES;
             T total = *target;
             const int64_t last_edge = sweep.steps.first[s + 1];
@@ -42,8 +50,27 @@ __global__ void __launch_bounds__(SWEEP_WARPS *TROPIC_LANES)
         }
         __syncthreads();
     }
-    if (seeds)
-        values[own_slot * TROPIC_LANES] = S::one();
+}
+
+/* A step is a chain of loads, so only many warps keep the memory busy. A wide level gets a launch
+ * of its own that fills the GPU; a run of narrow ones shares a launch. */
+template <class S>
+tropic_status launch_levels(tropic_context *context, const tropic_sweep &sweep,
+                            const tropic_lanes &lanes, int64_t groups)
+{
+    const int64_t blocks = int64_t{tropic_cuda_state_of(context)->multiprocessors} * SWEEP_BLOCKS;
+    const auto parts_of = [&](int64_t level) {
+        const int64_t *first = sweep.level_first_on_host + level;
+        return tropic_max(1, tropic_min((first[1] - first[0]) / SWEEP_WARPS, blocks / groups));
+    };
+    for (int64_t level = 0, end; level < sweep.levels; level = end) {
+        const int64_t parts = parts_of(level);
+        for (end = level + 1; parts == 1 && end < sweep.levels && parts_of(end) == 1;)
+            end++;
+        TROPIC_TRY(launch<sweep_levels<S>>(context, {groups * parts, SWEEP_WARPS * TROPIC_LANES, 0},
+                                           sweep, lanes, level, end, unsigned(parts)));
+    }
+    return TROPIC_OK;
 }
 
 template <class S>
@@ -108,9 +135,19 @@ tropic_status tropic_cuda_sweep(tropic_context *context, tropic_semiring semirin
                                 const tropic_sweep *sweep, const tropic_lanes *lanes, bool afresh)
 {
     const int64_t groups = tropic_ceil_div(lanes->count, TROPIC_LANES);
+    const tropic_matrix all =
+        tropic_view(lanes->values, lanes->type, TROPIC_DEVICE, groups, lanes->slots * TROPIC_LANES);
+    if (groups == 0)
+        return TROPIC_OK;
+    if (afresh)
+        TROPIC_TRY(tropic_cuda_fill(context, tropic_zero_of(semiring, lanes->type), &all));
     return with_semiring(semiring, lanes->type, [&](auto s) {
-        return launch<sweep_group<decltype(s)>>(context, {groups, SWEEP_WARPS * TROPIC_LANES, 0},
-                                                *sweep, *lanes, afresh);
+        using S = decltype(s);
+        using T = typename S::Element;
+        const T one = element_of<T>(tropic_one_of(semiring, lanes->type));
+        TROPIC_TRY(launch<seed<T>>(context, {groups, TROPIC_LANES, 0}, *lanes, one));
+        TROPIC_TRY(launch_levels<S>(context, *sweep, *lanes, groups));
+        return launch<seed<T>>(context, {groups, TROPIC_LANES, 0}, *lanes, one);
     });
 }
 

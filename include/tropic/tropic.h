@@ -390,14 +390,17 @@ typedef struct tropic_solver_info {
     int64_t order_count;
     const int32_t *core; /* the other vertices, ascending: the rows and columns of the core */
     int64_t core_count;
-    int64_t row_updates;     /* about how many updates one row takes */
-    int64_t row_block;       /* rows are quickest in multiples of this many */
-    int64_t workspace_bytes; /* about what the solver takes beyond the core and the rows */
+    int64_t row_updates; /* about how many updates one row takes */
+    int64_t row_block;   /* rows are quickest in multiples of this many */
+    /* About what the solver takes beyond the core and the result: its tables, on the host and again
+     * on a GPU, and room in the context's memory for each of up to row_block rows in the making.
+     * Routes that need mending take a copy of those rows on the host. */
+    int64_t table_bytes, row_workspace_bytes;
 } tropic_solver_info;
 
-#define TROPIC_SOLVER_INFO_INIT                               \
-    {                                                         \
-        sizeof(tropic_solver_info), NULL, 0, NULL, 0, 0, 0, 0 \
+#define TROPIC_SOLVER_INFO_INIT                                  \
+    {                                                            \
+        sizeof(tropic_solver_info), NULL, 0, NULL, 0, 0, 0, 0, 0 \
     }
 
 /* Eliminates vertices, on the host. It reads method, order and cycle_vertex. The context and the

@@ -58,6 +58,7 @@ typedef struct tropic_sweep {
     int32_t *target;
     int64_t levels;
     int64_t *level_first;
+    const int64_t *level_first_on_host;
 } tropic_sweep;
 
 /* Distances from `count` sources, as values[group][slot][lane]. The first slots are the vertices.

@@ -111,9 +111,8 @@ static tropic_status describe(tropic_call *call, const tropic_solver *solver,
     info.core_count = solver->core_count;
     info.row_updates = swept + (info.order_count ? TYPICAL_ENTRIES : 1) * info.core_count;
     TROPIC_TRY(tropic_sweeper_capacity(call->context, solver, &info.row_block));
-    info.workspace_bytes =
-        info.row_block * tropic_sweeper_bytes(solver, true) +
-        edge_bytes * (swept + 2 * (solver->edges.count + elimination->core.count));
+    info.table_bytes = edge_bytes * (swept + 2 * (solver->edges.count + elimination->core.count));
+    info.row_workspace_bytes = tropic_sweeper_bytes(solver, true);
     memcpy(callers, &info, (size_t)tropic_min((int64_t)info.size, sizeof info));
     return TROPIC_OK;
 }
@@ -162,6 +161,7 @@ static void upload_sweep(uploader *self, tropic_type type, tropic_sweep *sweep)
 {
     upload_lists(self, type, &sweep->steps);
     sweep->target = upload(self, sweep->target, sweep->steps.count, TROPIC_I32);
+    sweep->level_first_on_host = sweep->level_first;
     sweep->level_first = upload(self, sweep->level_first, sweep->levels + 1, TROPIC_I64);
 }
 

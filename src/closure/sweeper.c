@@ -17,7 +17,7 @@ int64_t tropic_sweeper_bytes(const tropic_solver *solver, bool with_predecessors
 tropic_status tropic_sweeper_capacity(tropic_context *context, const tropic_solver *solver,
                                       int64_t *capacity)
 {
-    /* A GPU sweeps a group with one block of threads, so it wants hundreds of groups. */
+    /* A GPU sweeps a group's narrow levels with one block of threads, so it wants many groups. */
     enum { MOST_GROUPS = 1024, MOST_GIB = 8, SHARE_OF_FREE = 5 };
     int64_t groups = tropic_context_threads(context);
     if (context->backend->memory == TROPIC_DEVICE) {

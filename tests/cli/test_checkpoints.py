@@ -86,11 +86,11 @@ def test_sigusr1_on_one_rank_stops_all():
     oracle.assert_result(weights, apsp(*job))
 
 
-def run_from_pipe(options, meanwhile, fault=None):
+def run_from_pipe(options, meanwhile, **settings):
     """Calls `meanwhile` with the process, once it is waiting for its graph."""
     text = run("generate", "grid", "30x30").stdout
     os.mkfifo("graph")
-    line = command_line("apsp", "graph", "--block", 100, *options, fault=fault)
+    line = command_line("apsp", "graph", "--block", 100, *options, **settings)
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         # If the command has ended, its status and log say more than the broken pipe.
         with contextlib.suppress(BrokenPipeError), open("graph", "w") as pipe:
@@ -100,14 +100,17 @@ def run_from_pipe(options, meanwhile, fault=None):
     return process.returncode, log.decode()
 
 
-@pytest.mark.parametrize("fault", [None, "steal 1 0"])
+@pytest.mark.parametrize(("ranks", "fault"), [(1, None), (1, "steal 1 0"), (2, None)])
 @pytest.mark.parametrize("options", [CHECKPOINT, ()])
-def test_sigusr1_from_outside(options, fault):
+def test_sigusr1_from_outside(options, ranks, fault):
+    """With two ranks the signal goes to the launcher, which needs a moment to pass it on."""
+
     def interrupt(process):
         time.sleep(0.1)  # lets it block in its read
         process.send_signal(signal.SIGUSR1)
+        time.sleep(ranks - 1)
 
-    status, log = run_from_pipe(options, interrupt, fault)
+    status, log = run_from_pipe(options, interrupt, ranks=ranks, fault=fault)
     assert status == (75 if options else 0), log
     assert ("stopped on SIGUSR1" if options else "SIGUSR1 is ignored") in log
 
