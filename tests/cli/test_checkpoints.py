@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 import itertools
 import json
 import os
@@ -20,6 +21,7 @@ from command import (
     BOTH_OUTPUTS,
     CHECKPOINT,
     DEVICE,
+    MPIEXEC,
     ONE_STEP,
     apsp,
     command_line,
@@ -100,10 +102,22 @@ def run_from_pipe(options, meanwhile, **settings):
     return process.returncode, log.decode()
 
 
+@functools.cache
+def launcher_forwards_sigusr1():
+    script = "trap 'echo caught' USR1; echo ready; sleep 1; :"
+    line = [MPIEXEC, "-n", "1", "sh", "-c", script]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as launcher:
+        assert launcher.stdout.readline() == "ready\n"
+        launcher.send_signal(signal.SIGUSR1)
+        return "caught" in launcher.stdout.read()
+
+
 @pytest.mark.parametrize(("ranks", "fault"), [(1, None), (1, "steal 1 0"), (2, None)])
 @pytest.mark.parametrize("options", [CHECKPOINT, ()])
 def test_sigusr1_from_outside(options, ranks, fault):
     """With two ranks the signal goes to the launcher, which needs a moment to pass it on."""
+    if ranks > 1 and not launcher_forwards_sigusr1():
+        pytest.skip("this launcher does not pass SIGUSR1 on, even to a shell")
 
     def interrupt(process):
         time.sleep(0.1)  # lets it block in its read
