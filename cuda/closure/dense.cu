@@ -143,7 +143,7 @@ constexpr int WALK_THREADS = 512;
 
 /* A block takes a row, and halves every walk in each round. Reading a neighbour before or after its
  * own step is equally right, since both values lie on the same walk. */
-__global__ void collapse_walks(View<int32_t> predecessors, int64_t vertices, int rounds)
+static __global__ void collapse_walks(View<int32_t> predecessors, int64_t vertices, int rounds)
 {
     volatile int32_t *before = &predecessors(0, blockIdx.x, 0);
     for (int round = 0; round < rounds; round++) {
