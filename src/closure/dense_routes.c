@@ -117,15 +117,16 @@ static tropic_status mend_rows(route_finder *self, const tropic_band *band, trop
                                                      &self->out_edges, routes));
 }
 
+/* `found` holds the band's witnesses. With chosen sources, the result does not hold them yet. */
 static tropic_status check_on_host(route_finder *self, const tropic_band *band,
-                                   const tropic_matrix *result)
+                                   const tropic_matrix *found)
 {
     tropic_exchange *exchange = self->dense->exchange;
     tropic_call *call = self->dense->call;
     tropic_routes routes = {0};
     TROPIC_TRY(tropic_agree(exchange, prepare_rows(self, band, &routes)));
     TROPIC_TRY(
-        exchange->table->trade_rows(exchange, call->context, result, &routes.predecessors, false));
+        exchange->table->trade_rows(exchange, call->context, found, &routes.predecessors, false));
     const tropic_status status = tropic_check_routes(&call->host, &routes);
     int64_t loops = 0;
     for (int64_t i = 0; i < routes.predecessors.rows; i++)
@@ -135,7 +136,9 @@ static tropic_status check_on_host(route_finder *self, const tropic_band *band,
         TROPIC_TRY(mend_rows(self, band, &routes));
     if (loops == 0 && !self->operands->sources)
         return TROPIC_OK;
-    return exchange->table->trade_rows(exchange, call->context, result, &routes.predecessors, true);
+    const tropic_matrix result = band_of(self->operands->predecessors, band);
+    return exchange->table->trade_rows(exchange, call->context, &result, &routes.predecessors,
+                                       true);
 }
 
 /* Clears `in_doubt` if the device sees every walk reach its source. It uses up the witnesses. */
@@ -161,13 +164,14 @@ static tropic_status take_band(void *consumer, const tropic_band *band)
 {
     route_finder *self = consumer;
     const tropic_dense *dense = self->dense;
+    if (self->operands->sources)
+        return check_on_host(self, band, &band->witness);
     const tropic_matrix result = band_of(self->operands->predecessors, band);
-    const bool sources_are_diagonal = !self->operands->sources;
     int64_t in_doubt = true;
     tropic_status status = tropic_move(dense->call->context, band->witness, result);
-    if (status == TROPIC_OK && sources_are_diagonal)
+    if (status == TROPIC_OK)
         status = tropic_fill_diagonal(dense, band->rows, (tropic_scalar){.i32 = -1}, &result);
-    if (status == TROPIC_OK && sources_are_diagonal)
+    if (status == TROPIC_OK)
         status = check_on_device(dense, band, &in_doubt);
     TROPIC_TRY(dense->exchange->table->combine(dense->exchange, status, TROPIC_MOST, 1, &in_doubt));
     return in_doubt ? check_on_host(self, band, &result) : TROPIC_OK;

@@ -112,7 +112,7 @@ static tropic_status describe(tropic_call *call, const tropic_solver *solver,
     info.row_updates = swept + (info.order_count ? TYPICAL_ENTRIES : 1) * info.core_count;
     TROPIC_TRY(tropic_sweeper_capacity(call->context, solver, &info.row_block));
     info.table_bytes = edge_bytes * (swept + 2 * (solver->edges.count + elimination->core.count));
-    info.row_workspace_bytes = tropic_sweeper_bytes(solver, true);
+    info.row_workspace_bytes = tropic_sweeper_bytes(solver);
     memcpy(callers, &info, (size_t)tropic_min((int64_t)info.size, sizeof info));
     return TROPIC_OK;
 }

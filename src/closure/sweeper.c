@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-int64_t tropic_sweeper_bytes(const tropic_solver *solver, bool with_predecessors)
+int64_t tropic_sweeper_bytes(const tropic_solver *solver)
 {
     const int64_t n = solver->edges.vertices;
     return (n + 3 * solver->core_count) * (int64_t)tropic_type_size(solver->edges.type) +
-           (with_predecessors ? n * (int64_t)sizeof(int32_t) : 0);
+           n * (int64_t)sizeof(int32_t);
 }
 
 tropic_status tropic_sweeper_capacity(tropic_context *context, const tropic_solver *solver,
@@ -25,7 +25,7 @@ tropic_status tropic_sweeper_capacity(tropic_context *context, const tropic_solv
         TROPIC_TRY(context->backend->available(context, &available));
         const int64_t bytes =
             tropic_min((int64_t)(available / SHARE_OF_FREE), (int64_t)MOST_GIB << 30);
-        groups = bytes / (TROPIC_LANES * tropic_sweeper_bytes(solver, true) + 1);
+        groups = bytes / (TROPIC_LANES * tropic_sweeper_bytes(solver) + 1);
     }
     *capacity = TROPIC_LANES * tropic_max(1, tropic_min(groups, MOST_GROUPS));
     return TROPIC_OK;

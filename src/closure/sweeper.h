@@ -44,8 +44,8 @@ struct tropic_sweeper {
     char message[TROPIC_MESSAGE_BYTES];
 };
 
-/* About what a sweeper takes for each source. */
-int64_t tropic_sweeper_bytes(const tropic_solver *solver, bool with_predecessors);
+/* About what a sweeper takes for each source, with predecessors. */
+int64_t tropic_sweeper_bytes(const tropic_solver *solver);
 
 /* How many sources a sweeper should take at once on this context. */
 tropic_status tropic_sweeper_capacity(tropic_context *context, const tropic_solver *solver,

@@ -54,7 +54,7 @@ static void numbers_print_in_full(void **state)
     assert_string_equal(real_phrase(nextafter(1, 2)).text, "1.0000000000000002");
 }
 
-/* The figures are a GPU solver's for a 448 x 448 grid. It could sweep 8 GiB of rows at once. */
+/* Roughly a GPU solver's figures for a 448 x 448 grid. It could sweep 8 GiB of rows at once. */
 static void a_gpu_plan_counts_only_the_rows_in_flight(void **state)
 {
     (void)state;
