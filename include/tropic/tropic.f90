@@ -27,6 +27,8 @@ module tropic
 
         enumerator :: TROPIC_HOST = 0, TROPIC_DEVICE = 1
         enumerator :: TROPIC_OVERWRITE = 0, TROPIC_ACCUMULATE = 1
+        enumerator :: TROPIC_PRUNE_AUTO = 0, TROPIC_PRUNE_OFF = 1, TROPIC_PRUNE_FORCE = 2
+        enumerator :: TROPIC_LEFT = 141, TROPIC_RIGHT = 142
         enumerator :: TROPIC_ROW_MAJOR = 101, TROPIC_COL_MAJOR = 102
         enumerator :: TROPIC_NO_TRANS = 111, TROPIC_TRANS = 112
         enumerator :: TROPIC_PHASE_PIVOTS = 0, TROPIC_PHASE_SOURCES = 1, TROPIC_PHASE_SETUP = 2
@@ -47,11 +49,19 @@ module tropic
     end type
 
     type, bind(c) :: tropic_gemm_options
-        integer(c_size_t) :: size = 56
+        integer(c_size_t) :: size = 64
         type(c_ptr) :: witness = c_null_ptr
         integer(c_int64_t) :: witness_offset = 0
         integer(c_int) :: merge_witness = 0
         type(c_ptr) :: a_counts = c_null_ptr, b_counts = c_null_ptr, c_counts = c_null_ptr
+        integer(c_int) :: prune = TROPIC_PRUNE_AUTO
+    end type
+
+    type, bind(c) :: tropic_sparse_matrix
+        type(c_ptr) :: offsets = c_null_ptr, indices = c_null_ptr, values = c_null_ptr
+        integer(c_int) :: type = TROPIC_F32, index_type = TROPIC_I32, memory = TROPIC_HOST
+        integer(c_int) :: by_columns = 0
+        integer(c_int64_t) :: rows = 0, cols = 0, count = 0
     end type
 
     type, bind(c) :: tropic_edges
@@ -146,6 +156,18 @@ module tropic
             type(c_ptr), value :: context
             integer(c_int), value :: semiring, mode
             type(tropic_matrix) :: a, b, c
+            type(tropic_gemm_options) :: options
+        end function
+    end interface
+
+    interface tropic_spmm
+        integer(c_int) function tropic_spmm(context, semiring, side, sparse, dense, mode, c, &
+                                            options) bind(c)
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: semiring, side, mode
+            type(tropic_sparse_matrix) :: sparse
+            type(tropic_matrix) :: dense, c
             type(tropic_gemm_options) :: options
         end function
     end interface

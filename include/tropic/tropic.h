@@ -180,6 +180,15 @@ typedef enum tropic_mode {
     TROPIC_ACCUMULATE = 1 /* sums the result into the output */
 } tropic_mode;
 
+/* Pruning leaves out terms that a bound proves to lose. It changes the time, never the result. */
+typedef enum tropic_prune {
+    /* Where a sample of the operands says that it pays, unless TROPIC_PRUNE in the environment,
+     * read once, is "off" or "force". */
+    TROPIC_PRUNE_AUTO = 0,
+    TROPIC_PRUNE_OFF = 1,
+    TROPIC_PRUNE_FORCE = 2 /* wherever it is exact, however slow */
+} tropic_prune;
+
 /* Start from TROPIC_GEMM_OPTIONS_INIT. In every options struct a zero field means the default,
  * and later versions only append fields. */
 typedef struct tropic_gemm_options {
@@ -198,11 +207,13 @@ typedef struct tropic_gemm_options {
      * output and turns counting on; an absent input counts 1 for each element. Counts multiply
      * along a term, ties add them (the old C's too), and the zero counts 0. */
     const tropic_matrix *a_counts, *b_counts, *c_counts;
+
+    tropic_prune prune;
 } tropic_gemm_options;
 
-#define TROPIC_GEMM_OPTIONS_INIT                                  \
-    {                                                             \
-        sizeof(tropic_gemm_options), NULL, 0, 0, NULL, NULL, NULL \
+#define TROPIC_GEMM_OPTIONS_INIT                                                     \
+    {                                                                                \
+        sizeof(tropic_gemm_options), NULL, 0, 0, NULL, NULL, NULL, TROPIC_PRUNE_AUTO \
     }
 
 /* C[i,j] = sum over k of A[i,k] * B[k,j] in the semiring, for each matrix of the batch. All
@@ -234,6 +245,33 @@ tropic_status tropic_gemm_backward_list(tropic_context *context, tropic_semiring
                                         const tropic_matrix *b, const tropic_matrix *witness,
                                         const tropic_matrix *grad_c, tropic_mode mode,
                                         const tropic_matrix *grad_a, const tropic_matrix *grad_b);
+
+/* ---- Sparse x dense products ---- */
+
+/* A view of the caller's compressed sparse rows (CSR). Row i holds the entries e from offsets[i] up
+ * to offsets[i + 1], each with values[e] in column indices[e]. An absent entry is the semiring's
+ * zero. Indices may come in any order, and each repeat is a term of its own. */
+typedef struct tropic_sparse_matrix {
+    const void *offsets; /* rows + 1 of index_type, never decreasing, from 0 to `count` at most */
+    const void *indices; /* `count` of index_type */
+    const void *values;  /* `count` of `type` */
+    tropic_type type;
+    tropic_type index_type; /* TROPIC_I32 or TROPIC_I64 */
+    tropic_memory memory;
+    int by_columns; /* non-zero for CSC: cols + 1 offsets, and the indices name rows */
+    int64_t rows, cols, count;
+} tropic_sparse_matrix;
+
+typedef enum tropic_side { TROPIC_LEFT = 141, TROPIC_RIGHT = 142 } tropic_side;
+
+/* tropic_gemm with the sparse factor on the given side: C = sparse dense, or C = dense sparse. It
+ * serves every matrix of the batch. All operands are in one kind of memory, and there are no
+ * counts. An offset or index out of range is refused in host memory. In device memory it is
+ * skipped, and the next tropic_context_synchronize returns TROPIC_INVALID_ARGUMENT. */
+tropic_status tropic_spmm(tropic_context *context, tropic_semiring semiring, tropic_side side,
+                          const tropic_sparse_matrix *sparse, const tropic_matrix *dense,
+                          tropic_mode mode, const tropic_matrix *c,
+                          const tropic_gemm_options *options);
 
 /* ---- BLAS-shaped shorthands ---- */
 

@@ -17,9 +17,17 @@ typedef struct tropic_product {
     tropic_semiring semiring;
     bool accumulate, merge_witness;
     int32_t witness_offset;
+    tropic_prune prune;
     tropic_matrix a, b, c, witness;
     tropic_matrix a_counts, b_counts, c_counts;
 } tropic_product;
+
+/* C = A B for a sparse A, with no counts. Of `product.a` only the shape and type are set. A's
+ * offsets and indices have not been checked. */
+typedef struct tropic_sparse_product {
+    tropic_product product;
+    tropic_sparse_matrix a;
+} tropic_sparse_product;
 
 /* All views have one batch. At least one gradient is present and not empty; grad_c may be empty. */
 typedef struct tropic_gradient {
@@ -79,6 +87,11 @@ typedef struct tropic_backend {
      * product with a host view is done when the entry returns. */
     tropic_status (*multiply)(tropic_context *context, int64_t count,
                               const tropic_product *products);
+    /* In the context's own memory. An offset or index out of range is refused with C untouched,
+     * or on a device skipped and left for `report_skipped`. */
+    tropic_status (*multiply_sparse)(tropic_context *context, const tropic_sparse_product *sparse);
+    /* After `finish`: fails once if a sparse product has skipped anything. May be NULL. */
+    tropic_status (*report_skipped)(tropic_context *context);
     /* `count` >= 1 independent backward passes, in the context's own memory. */
     tropic_status (*backward)(tropic_context *context, int64_t count,
                               const tropic_gradient *gradients);
