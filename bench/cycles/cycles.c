@@ -50,8 +50,8 @@ static double measure(const char *name, bool is_line, int64_t n)
         weights[e] = 1 + (double)(bench_random(&state) >> 11) * 0x1p-53 * 99;
     }
     const tropic_edges edges = {n, (int64_t)count, ends, ends + count, weights, TROPIC_F64};
-    const tropic_cycle_options options = {sizeof options, NULL, ends + 2 * count, weights + count,
-                                          NULL};
+    const tropic_cycle_options options = {
+        .size = sizeof options, .cycle = ends + 2 * count, .eigenvector = weights + count};
     tropic_cycle_report report = TROPIC_CYCLE_REPORT_INIT;
     double best = INFINITY;
     for (int i = 0; i < REPEATS; i++) {

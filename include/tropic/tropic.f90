@@ -86,9 +86,11 @@ module tropic
     end type
 
     type, bind(c) :: tropic_cycle_options
-        integer(c_size_t) :: size = 40
+        integer(c_size_t) :: size = 56
         type(c_ptr) :: tokens = c_null_ptr, cycle = c_null_ptr
         type(c_ptr) :: eigenvector = c_null_ptr, cycle_times = c_null_ptr
+        type(c_funptr) :: stop = c_null_funptr
+        type(c_ptr) :: user_data = c_null_ptr
     end type
 
     type, bind(c) :: tropic_cycle_report

@@ -328,7 +328,7 @@ tropic_status tropic_copy(tropic_context *context, const tropic_matrix *from,
  *   TROPIC_STOPPED          when the callback asked to stop.
  *
  * After the first two the outputs are unspecified. The -times semirings refuse negative weights.
- * Every view has a batch of 1. On a CUDA context each may be in host or device memory. */
+ * Only tropic_closure takes batches. On a CUDA context a view may be in host or device memory. */
 
 /* A directed graph in host memory: edge e runs from[e] -> to[e], counted from 0. Of parallel
  * edges the best counts. A weight that is NaN or the semiring's zero means no edge. */
@@ -395,7 +395,11 @@ typedef struct tropic_closure_options {
 
 /* Replaces a square matrix of weights, in which entry (i, j) is the edge i -> j, by its closure.
  * It reads method, predecessors and weights. A matrix in host memory that is mostly the zero goes
- * the way of tropic_sparse_closure, unless there is a callback. `options` may be NULL. */
+ * the way of tropic_sparse_closure, unless there is a callback. `options` may be NULL.
+ *
+ * With a batch other than 1, each matrix is closed, and predecessors need no weights. The callback
+ * then counts matrices, in TROPIC_PHASE_SOURCES, and first_source restarts. A failure's message
+ * names the first matrix that has one. */
 tropic_status tropic_closure(tropic_context *context, tropic_semiring semiring,
                              const tropic_matrix *matrix, const tropic_closure_options *options);
 
@@ -479,11 +483,15 @@ typedef struct tropic_cycle_options {
      * own cycle time: the best mean among the cycles that it reaches, or the zero. */
     int32_t *cycle;
     double *eigenvector, *cycle_times;
+
+    /* Runs between the iterations on a large graph, and may ask for TROPIC_STOPPED. */
+    int (*stop)(void *user_data);
+    void *user_data;
 } tropic_cycle_options;
 
-#define TROPIC_CYCLE_OPTIONS_INIT                            \
-    {                                                        \
-        sizeof(tropic_cycle_options), NULL, NULL, NULL, NULL \
+#define TROPIC_CYCLE_OPTIONS_INIT                                        \
+    {                                                                    \
+        sizeof(tropic_cycle_options), NULL, NULL, NULL, NULL, NULL, NULL \
     }
 
 /* Start from TROPIC_CYCLE_REPORT_INIT; the library fills the fields that fit `size`. */
@@ -508,6 +516,21 @@ typedef struct tropic_cycle_report {
 tropic_status tropic_cycle_mean(tropic_context *context, tropic_semiring semiring,
                                 const tropic_edges *edges, const tropic_cycle_options *options,
                                 tropic_cycle_report *report);
+
+/* ---- Residuation ---- */
+
+/* The greatest X with A X <= B in max-plus, or the least with A X >= B in min-plus: the latest
+ * starts that meet deadlines. An entry that nothing bounds is the infinity that is not the zero.
+ * Floats round to the side on which the bound holds. Every view has a batch of 1. It computes on
+ * the host, and returns when it is done. */
+tropic_status tropic_residuate(tropic_context *context, tropic_semiring semiring,
+                               const tropic_matrix *a, const tropic_matrix *b,
+                               const tropic_matrix *x);
+
+/* The same for a sparse A in host memory. */
+tropic_status tropic_sparse_residuate(tropic_context *context, tropic_semiring semiring,
+                                      const tropic_sparse_matrix *a, const tropic_matrix *b,
+                                      const tropic_matrix *x);
 
 #ifdef __cplusplus
 }

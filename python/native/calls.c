@@ -158,7 +158,11 @@ static tropic_status cycle_mean(request *call)
                                 call->view[WEIGHTS]->type};
     const tropic_cycle_options options = {sizeof options,
                                           call->view[TOKENS] ? call->view[TOKENS]->data : NULL,
-                                          call->view[CYCLE]->data, reals + 1, reals + 1 + n};
+                                          call->view[CYCLE]->data,
+                                          reals + 1,
+                                          reals + 1 + n,
+                                          NULL,
+                                          NULL};
     tropic_cycle_report report = TROPIC_CYCLE_REPORT_INIT;
     const tropic_status status =
         tropic_cycle_mean(call->context, call->semiring, &edges, &options, &report);

@@ -52,7 +52,7 @@ static answer solve(graph given, tropic_semiring semiring, tropic_type type)
                                 type == TROPIC_F64 ? (void *)given.real : given.whole,
                                 type};
     const tropic_cycle_options options = {sizeof options, given.tokens, got.cycle, got.vector,
-                                          got.times};
+                                          got.times,      NULL,         NULL};
     got.status = tropic_cycle_mean(NULL, semiring, &edges, &options, &got.report);
     got.report.value *= unit;
     got.report.numerator *= sign;
@@ -200,7 +200,7 @@ static tropic_status mean_of_ring(tropic_semiring semiring, tropic_type type, co
                                   const int32_t *tokens, tropic_cycle_report *report)
 {
     static const int32_t from[] = {0, 1, 1}, to[] = {1, 0, 1};
-    const tropic_cycle_options options = {sizeof options, tokens, NULL, NULL, NULL};
+    const tropic_cycle_options options = {.size = sizeof options, .tokens = tokens};
     *report = (tropic_cycle_report)TROPIC_CYCLE_REPORT_INIT;
     return tropic_cycle_mean(NULL, semiring, &(tropic_edges){2, 3, from, to, weights, type},
                              &options, report);
