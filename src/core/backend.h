@@ -48,6 +48,9 @@ typedef struct tropic_event tropic_event;
 /* The kernels that only closures use: see closure/kernels.h. */
 typedef struct tropic_closure_kernels tropic_closure_kernels;
 
+/* Transfers between the devices of several ranks: see core/collectives.h. */
+typedef struct tropic_collectives tropic_collectives;
+
 typedef struct tropic_backend {
     tropic_memory memory;
 
@@ -112,6 +115,7 @@ typedef struct tropic_backend {
                                 bool *reached);
 
     const tropic_closure_kernels *closure;
+    const tropic_collectives *collectives; /* may be NULL */
 } tropic_backend;
 
 struct tropic_context {
