@@ -33,6 +33,7 @@ module tropic
         enumerator :: TROPIC_NO_TRANS = 111, TROPIC_TRANS = 112
         enumerator :: TROPIC_PHASE_PIVOTS = 0, TROPIC_PHASE_SOURCES = 1, TROPIC_PHASE_SETUP = 2
         enumerator :: TROPIC_METHOD_AUTO = 0, TROPIC_METHOD_DENSE = 1, TROPIC_METHOD_ELIMINATION = 2
+        enumerator :: TROPIC_METHOD_TREE = 3, TROPIC_METHOD_DIJKSTRA = 4
         enumerator :: TROPIC_CUDA_CURRENT_DEVICE = -1
     end enum
 
@@ -71,7 +72,7 @@ module tropic
     end type
 
     type, bind(c) :: tropic_closure_options
-        integer(c_size_t) :: size = 104
+        integer(c_size_t) :: size = 184
         integer(c_int64_t) :: block = 0
         type(c_funptr) :: progress = c_null_funptr
         type(c_ptr) :: user_data = c_null_ptr
@@ -83,6 +84,12 @@ module tropic
         type(c_ptr) :: sources = c_null_ptr
         integer(c_int64_t) :: first_source = 0
         type(c_ptr) :: predecessors = c_null_ptr, weights = c_null_ptr
+        type(c_ptr) :: targets = c_null_ptr, no_through = c_null_ptr
+        integer(c_int64_t) :: no_through_count = 0
+        type(c_ptr) :: cutoff = c_null_ptr
+        integer(c_int64_t) :: nearest_of = 0
+        type(c_ptr) :: origins = c_null_ptr, per_source = c_null_ptr
+        type(c_ptr) :: along = c_null_ptr, sums = c_null_ptr, method_used = c_null_ptr
     end type
 
     type, bind(c) :: tropic_cycle_options

@@ -343,7 +343,7 @@ typedef struct tropic_edges {
 typedef enum tropic_phase {
     TROPIC_PHASE_PIVOTS = 0,  /* Floyd-Warshall on a dense matrix, or on a sparse graph's core */
     TROPIC_PHASE_SOURCES = 1, /* rows of the result */
-    TROPIC_PHASE_SETUP = 2    /* tropic_mpi_apsp alone: reading, elimination and resuming */
+    TROPIC_PHASE_SETUP = 2    /* tropic_solver_table and tropic_mpi_apsp alone: all before those */
 } tropic_phase;
 
 /* Runs on the calling thread after each block of pivots or sources. `done` of the phase's `total`
@@ -352,10 +352,15 @@ typedef int (*tropic_progress_callback)(tropic_phase phase, int64_t done, int64_
                                         void *user_data);
 
 typedef enum tropic_method {
-    TROPIC_METHOD_AUTO = 0,       /* eliminate vertices while that is quicker than a larger core */
-    TROPIC_METHOD_DENSE = 1,      /* eliminate none: blocked Floyd-Warshall alone */
-    TROPIC_METHOD_ELIMINATION = 2 /* eliminate while in-degree x out-degree is at most 4096 */
+    TROPIC_METHOD_AUTO = 0,        /* the quickest for the graph and the table, by a cost model */
+    TROPIC_METHOD_DENSE = 1,       /* blocked Floyd-Warshall alone */
+    TROPIC_METHOD_ELIMINATION = 2, /* the same, after the vertices of low degree are eliminated */
+    TROPIC_METHOD_TREE = 3,        /* eliminate all, and sweep the elimination tree */
+    TROPIC_METHOD_DIJKSTRA = 4     /* search; breadth first if all weights are equal */
 } tropic_method;
+
+/* "auto", "dense", "elimination", "tree" or "dijkstra"; NULL for an unknown value. */
+const char *tropic_method_name(tropic_method method);
 
 /* Start from TROPIC_CLOSURE_OPTIONS_INIT. One struct serves all closure calls; each call's comment
  * names the fields that it reads beyond the first group. */
@@ -385,12 +390,35 @@ typedef struct tropic_closure_options {
     const tropic_matrix *predecessors;
     /* For predecessors in place: a second copy of the input, which is only read. */
     const tropic_matrix *weights;
+
+    /* The rest is for tables: see tropic_solver_table. Arrays are in host memory. */
+
+    /* The vertex of each column, repeats allowed; NULL means all. Not with predecessors. */
+    const int32_t *targets;
+    /* Zones: paths may start or end at these vertices, but not cross them. */
+    const int32_t *no_through;
+    int64_t no_through_count;
+    /* A distance worse than this, rounded to a float type, is no path. */
+    const double *cutoff;
+    /* Non-zero: the result is one row, the best over this many sources. `origins` is an output,
+     * TROPIC_I32, shaped like it: the place of a nearest one among the sources, or -1. */
+    int64_t nearest_of;
+    const tropic_matrix *origins;
+    /* Output, TROPIC_F64, three columns for each row: how many targets it reaches, and the sum and
+     * the worst of their finite distances. The worst of none is NaN. */
+    const tropic_matrix *per_source;
+    /* Skims. `sums` is an output, TROPIC_F64, a batch of matrices shaped like the distances. Matrix
+     * k sums along[k * edges->count + e] over the edges e of a best path, the same for every k, and
+     * is NaN where there is none. Not for u32 or u64. */
+    const double *along;
+    const tropic_matrix *sums;
+    tropic_method *method_used; /* output */
 } tropic_closure_options;
 
 #define TROPIC_CLOSURE_OPTIONS_INIT                                                                \
     {                                                                                              \
         sizeof(tropic_closure_options), 0, NULL, NULL, 0, NULL, TROPIC_METHOD_AUTO, NULL, 0, NULL, \
-            0, NULL, NULL                                                                          \
+            0, NULL, NULL, NULL, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, NULL                    \
     }
 
 /* Replaces a square matrix of weights, in which entry (i, j) is the edge i -> j, by its closure.
@@ -403,9 +431,8 @@ typedef struct tropic_closure_options {
 tropic_status tropic_closure(tropic_context *context, tropic_semiring semiring,
                              const tropic_matrix *matrix, const tropic_closure_options *options);
 
-/* Rows of a graph's closure: `distances` has the edges' type, a row for each source and a column
- * for each vertex. It reads every option but weights. It allocates a dense matrix for the core,
- * which it does not keep, so a restart may repeat the pivots. `options` may be NULL. */
+/* One table from a solver that is then dropped: see tropic_solver_table. It reads every option but
+ * weights. A restart may repeat the pivots. `options` may be NULL. */
 tropic_status tropic_sparse_closure(tropic_context *context, tropic_semiring semiring,
                                     const tropic_edges *edges, const tropic_matrix *distances,
                                     const tropic_closure_options *options);
@@ -417,13 +444,45 @@ tropic_status tropic_sparse_closure(tropic_context *context, tropic_semiring sem
 tropic_status tropic_path(const tropic_matrix *predecessors, int64_t source, int64_t target,
                           int32_t *vertices, int64_t capacity, int64_t *length);
 
+/* ---- Solvers ---- */
+
+/* A graph, and whatever its calls have prepared so far. It serves one call at a time, as its
+ * context does. */
+typedef struct tropic_solver tropic_solver;
+
+/* It reads method, order, no_through and cycle_vertex. Most of the work waits for the first call
+ * that needs it. The context and the edges' arrays must outlive the solver, and not change. */
+tropic_status tropic_solver_create(tropic_context *context, tropic_semiring semiring,
+                                   const tropic_edges *edges, const tropic_closure_options *options,
+                                   tropic_solver **solver);
+
+/* Accepts NULL. */
+void tropic_solver_destroy(tropic_solver *solver);
+
+/* A block of the closure: `distances` has the edges' type, a row for each source and a column for
+ * each target. With another output, its data may be NULL, and then it only gives the shape. It
+ * reads the options that tropic_solver_create does not, and a method other than TROPIC_METHOD_AUTO.
+ * A method that cannot serve the graph gives TROPIC_UNSUPPORTED, and says why. */
+tropic_status tropic_solver_table(tropic_solver *solver, const tropic_matrix *distances,
+                                  const tropic_closure_options *options);
+
+/* Gives the same edges new weights of the same type, which take the old array's place and may be
+ * that array. The tree method keeps its ordering. It reads cycle_vertex. After a failure other than
+ * a refused weight, the solver has the new weights, and later calls fail likewise. */
+tropic_status tropic_solver_reweight(tropic_solver *solver, const void *weights,
+                                     const tropic_closure_options *options);
+
+/* A best path, stored as tropic_path does. Unless it is NULL, `distance` gets one element of the
+ * edges' type, in host memory. Not for u32 or u64. */
+tropic_status tropic_solver_path(tropic_solver *solver, int64_t source, int64_t target,
+                                 void *distance, int32_t *vertices, int64_t capacity,
+                                 int64_t *length);
+
 /* ---- Closure in steps ----
  *
- * tropic_sparse_closure taken apart, for results larger than memory, for sources that come later,
- * and for saving the core: create a solver, close its core once, then ask for rows. */
-
-/* A graph after elimination. It serves one call at a time, as its context does. */
-typedef struct tropic_solver tropic_solver;
+ * The dense and elimination methods taken apart, for a caller that holds the core, to save it or to
+ * share it among ranks: describe a solver, close its core once, then ask for whole rows. These
+ * calls refuse the options for tables, and a solver that has zones. */
 
 /* Start from TROPIC_SOLVER_INFO_INIT. The arrays belong to the solver. */
 typedef struct tropic_solver_info {
@@ -446,15 +505,6 @@ typedef struct tropic_solver_info {
     {                                                            \
         sizeof(tropic_solver_info), NULL, 0, NULL, 0, 0, 0, 0, 0 \
     }
-
-/* Eliminates vertices, on the host. It reads method, order and cycle_vertex. The context and the
- * edges' arrays must outlive the solver, which the caller destroys. */
-tropic_status tropic_solver_create(tropic_context *context, tropic_semiring semiring,
-                                   const tropic_edges *edges, const tropic_closure_options *options,
-                                   tropic_solver **solver);
-
-/* Accepts NULL. */
-void tropic_solver_destroy(tropic_solver *solver);
 
 tropic_status tropic_solver_describe(const tropic_solver *solver, tropic_solver_info *info);
 
