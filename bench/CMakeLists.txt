@@ -13,6 +13,7 @@ endfunction()
 
 add_subdirectory(cpu)
 add_subdirectory(cycles)
+add_subdirectory(batches)
 if(TROPIC_HAVE_GRAPH)
   add_subdirectory(closure)
   add_subdirectory(files)

@@ -25,6 +25,7 @@ void bench_cpu(void);
 void bench_cuda(void);
 void bench_closure(void);
 void bench_cycles(void);
+void bench_batches(void);
 void bench_files(void);
 void bench_summa(void);
 void bench_checkpoint(void);

@@ -25,6 +25,9 @@ static const struct suite {
 #ifdef BENCH_HAS_CYCLES
     {"cycles", "cycle means of event graphs", bench_cycles},
 #endif
+#ifdef BENCH_HAS_BATCHES
+    {"batches", "closures of many small graphs", bench_batches},
+#endif
 #ifdef BENCH_HAS_FILES
     {"files", "the graph readers", bench_files},
 #endif

@@ -1,19 +1,11 @@
 /* Cycle means of graphs with four edges a vertex, from edges in memory to an eigenvector. The
  * target against Boost's maximum_cycle_ratio, to be no slower, is timed outside this program. */
-#include "bench.h"
+#include "models.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DEGREE = 4, REPEATS = 3 };
-
-/* On a production line a station waits for itself, for the two before it, and for room in the next.
- */
-static int32_t target_of(bool is_line, int64_t n, int64_t v, int arc, uint64_t *state)
-{
-    const int64_t other = is_line ? v + arc - 2 : (int64_t)(bench_random(state) % (uint64_t)n);
-    return (int32_t)(other < 0 || other >= n ? v : other);
-}
+enum { REPEATS = 3 };
 
 /* No edge may beat the vector, and the cycle's edges must attain it. That proves the value. */
 static void check_certificate(const tropic_edges *edges, const tropic_cycle_options *found,
@@ -37,17 +29,15 @@ static void check_certificate(const tropic_edges *edges, const tropic_cycle_opti
 }
 
 /* Returns the seconds for each iteration. */
-static double measure(const char *name, bool is_line, int64_t n)
+static double measure(bool is_line, int64_t n)
 {
     const size_t count = (size_t)n * DEGREE;
     int32_t *ends = malloc((2 * count + (size_t)n) * sizeof *ends);
     double *weights = malloc((count + (size_t)n) * sizeof *weights);
     bench_require(ends && weights, "memory for the graph");
-    uint64_t state = 1;
     for (size_t e = 0; e < count; e++) {
         ends[e] = (int32_t)(e / DEGREE);
-        ends[count + e] = target_of(is_line, n, ends[e], (int)(e % DEGREE), &state);
-        weights[e] = 1 + (double)(bench_random(&state) >> 11) * 0x1p-53 * 99;
+        ends[count + e] = model_edge(is_line, n, (int64_t)e, &weights[e]);
     }
     const tropic_edges edges = {n, (int64_t)count, ends, ends + count, weights, TROPIC_F64};
     const tropic_cycle_options options = {
@@ -60,7 +50,7 @@ static double measure(const char *name, bool is_line, int64_t n)
         best = fmin(best, bench_seconds() - start);
     }
     check_certificate(&edges, &options, &report);
-    bench_case("%s n=%lld", name, (long long)n);
+    bench_case("%s n=%lld", model_name(is_line), (long long)n);
     bench_figure("time", best, "s");
     bench_figure("iterations", (double)report.iterations, "");
     bench_figure("mean", report.value, "");
@@ -71,12 +61,11 @@ static double measure(const char *name, bool is_line, int64_t n)
 
 void bench_cycles(void)
 {
-    static const char *const names[] = {"random", "line"};
     const int64_t n = bench.smoke ? 1000 : 1000000;
     for (int is_line = 0; is_line < 2; is_line++)
-        if (bench_wanted(names[is_line])) {
-            const double smaller = measure(names[is_line], is_line, n / 10);
+        if (bench_wanted(model_name(is_line))) {
+            const double smaller = measure(is_line, n / 10);
             bench_at_most("an iteration, against a tenth of the size",
-                          measure(names[is_line], is_line, n) / smaller, "x", 15);
+                          measure(is_line, n) / smaller, "x", 15);
         }
 }

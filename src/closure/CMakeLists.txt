@@ -8,3 +8,4 @@ target_sources(tropic PRIVATE
   sparse/solver.c sparse/sweeps.c
   cpu/kernels.c)
 tropic_add_kernel_sources(tropic cpu/loops.c)
+add_subdirectory(batches)

@@ -39,7 +39,7 @@ static void solve_components(analysis *self, tropic_howard *howard)
 {
     const tropic_components *all = &self->components;
     const tropic_timed_csr *out = &self->graph.out;
-    for (int32_t c = 0; c < all->count; c++) {
+    for (int32_t c = 0; c < all->count && !howard->stopped; c++) {
         tropic_solve_component(howard, all->members + all->first[c],
                                all->first[c + 1] - all->first[c]);
         if (tropic_ratio_exceeds(&self->graph, howard->ratio, self->critical.ratio)) {
@@ -97,6 +97,11 @@ static void state_eigenvector(analysis *self, double *vector)
     }
 }
 
+static tropic_status report_stop(void)
+{
+    return TROPIC_FAIL(TROPIC_STOPPED, "the callback stopped it");
+}
+
 static void analyse(tropic_comm *comm, analysis *self, const tropic_cycle_options *options)
 {
     if (tropic_works(comm) && self->graph.has_empty_arc)
@@ -104,11 +109,11 @@ static void analyse(tropic_comm *comm, analysis *self, const tropic_cycle_option
     self->components = tropic_take_components(comm, &self->graph, false);
     self->cycle = tropic_take_array(comm, self->graph.vertices, sizeof *self->cycle);
     self->times = tropic_take_array(comm, self->components.count, sizeof *self->times);
-    tropic_howard howard = tropic_take_howard(comm, &self->graph, self->components.of);
+    tropic_howard howard = tropic_take_howard(comm, &self->graph, self->components.of, options);
     if (!tropic_works(comm))
         return;
     solve_components(self, &howard);
-    tropic_note(comm, state_value(self));
+    tropic_note(comm, howard.stopped ? report_stop() : state_value(self));
     if (!tropic_works(comm))
         return;
     if (options->cycle)
@@ -117,6 +122,8 @@ static void analyse(tropic_comm *comm, analysis *self, const tropic_cycle_option
         options->cycle_times[v] = self->graph.scale * self->times[self->components.of[v]] + 0;
     if (options->eigenvector)
         state_eigenvector(self, options->eigenvector);
+    if (self->critical.stopped)
+        tropic_note(comm, report_stop());
     self->report.iterations = self->critical.iterations;
 }
 

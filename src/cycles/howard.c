@@ -12,11 +12,12 @@
 enum { UNSEEN, ON_STACK, ROOTED, ADRIFT };
 
 tropic_howard tropic_take_howard(tropic_comm *comm, const tropic_event_graph *graph,
-                                 int32_t *set_of)
+                                 int32_t *set_of, const tropic_cycle_options *options)
 {
     const int64_t n = graph->vertices;
     return (tropic_howard){.graph = graph,
                            .set_of = set_of,
+                           .options = options,
                            .cycle = tropic_take_array(comm, n, sizeof(int32_t)),
                            .policy = tropic_take_array(comm, n, sizeof(tropic_choice)),
                            .before = tropic_take_array(comm, n, sizeof(tropic_timed_arc)),
@@ -205,11 +206,22 @@ static bool has_changed(const tropic_howard *self)
     return false;
 }
 
+static bool must_stop(tropic_howard *self)
+{
+    enum { VERTICES_BETWEEN_QUESTIONS = 1 << 16 };
+    self->unasked += self->member_count;
+    if (self->options->stop && self->unasked >= VERTICES_BETWEEN_QUESTIONS) {
+        self->unasked = 0;
+        self->stopped = self->options->stop(self->options->user_data) != 0;
+    }
+    return self->stopped;
+}
+
 static void iterate(tropic_howard *self, bool ratio_is_final)
 {
     /* A choice that rests on one which is then undone could lower a bias, so once that happens
      * the vertices choose independently. */
-    for (bool at_once = true;;) {
+    for (bool at_once = true; !must_stop(self);) {
         self->iterations++;
         if (self->graph->is_exact)
             improve_as(self, true, at_once);

@@ -33,6 +33,9 @@ typedef struct tropic_howard {
     tropic_ratio ratio;
     int32_t root, length, *cycle;
     int64_t iterations;
+    const tropic_cycle_options *options; /* for `stop` */
+    int64_t unasked;                     /* vertices visited since it last ran */
+    bool stopped;                        /* then nothing is solved */
 
     tropic_choice *policy;
     tropic_timed_arc
@@ -42,7 +45,7 @@ typedef struct tropic_howard {
 } tropic_howard;
 
 tropic_howard tropic_take_howard(tropic_comm *comm, const tropic_event_graph *graph,
-                                 int32_t *set_of);
+                                 int32_t *set_of, const tropic_cycle_options *options);
 
 /* Finds the ratio, the root and the cycle of a strongly connected component. */
 void tropic_solve_component(tropic_howard *self, const int32_t *members, int32_t count);

@@ -250,11 +250,45 @@ static void bad_arguments_are_named(void **state)
     assert_true(report.value == INFINITY && report.length == 0);
 }
 
+static int stop_at_zero(void *left)
+{
+    return --*(int *)left == 0;
+}
+
+/* A large ring with a slower one that leads to it, so that the eigenvector takes iterations too. */
+static void a_callback_stops_any_iteration(void **state)
+{
+    (void)state;
+    enum { RING = 70000, N = 2 * RING };
+    static int32_t from[N + 1], to[N + 1], weights[N + 1];
+    static double vector[N];
+    for (int32_t v = 0; v < N; v++) {
+        from[v] = v;
+        to[v] = v / RING * RING + (v + 1) % RING;
+        weights[v] = v / RING;
+    }
+    to[N] = RING;
+    const tropic_edges edges = {N, N + 1, from, to, weights, TROPIC_I32};
+    int left = 0;
+    const tropic_cycle_options options = {
+        .size = sizeof options, .eigenvector = vector, .stop = stop_at_zero, .user_data = &left};
+    tropic_cycle_report report = TROPIC_CYCLE_REPORT_INIT;
+    assert_ok(tropic_cycle_mean(NULL, TROPIC_MAX_PLUS, &edges, &options, &report));
+    assert_true(report.value == 1 && left <= -3);
+    for (int calls = -left; calls > 0; calls--) {
+        left = calls;
+        assert_refused(tropic_cycle_mean(NULL, TROPIC_MAX_PLUS, &edges, &options, &report),
+                       TROPIC_STOPPED, "callback");
+        assert_int_equal(left, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ratios_equal_an_enumeration_of_cycles),
                                        cmocka_unit_test(means_equal_karps_formula),
                                        cmocka_unit_test(extreme_weights),
+                                       cmocka_unit_test(a_callback_stops_any_iteration),
                                        cmocka_unit_test(bad_arguments_are_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

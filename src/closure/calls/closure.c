@@ -1,4 +1,5 @@
 /* The public closures of one process. */
+#include "closure/batches/batches.h"
 #include "closure/calls/options.h"
 #include "closure/sparse/matrix.h"
 #include "core/check.h"
@@ -25,6 +26,10 @@ tropic_status tropic_closure(tropic_context *context, tropic_semiring semiring,
     tropic_comm comm;
     tropic_comm_begin(&comm, __func__, context);
     const tropic_closure_options known = tropic_start_closure(&comm, options);
+    if (matrix && matrix->batch != 1) {
+        tropic_close_batch(&comm, semiring, matrix, &known);
+        return tropic_comm_end(&comm);
+    }
     TROPIC_DO(&comm, tropic_check_closure_matrix(comm.context, "matrix", matrix));
     TROPIC_DO(&comm, tropic_check_square("matrix", matrix));
     TROPIC_DO(&comm, tropic_check_in_place(comm.context, semiring, matrix, &known));

@@ -1,0 +1,1 @@
+tropic_bench_suite(batches batches.c)

@@ -1,0 +1,184 @@
+/* Plain Floyd-Warshall that carries predecessors, on rows padded to whole vectors.
+ *
+ * Only a strict improvement changes a predecessor, and unlike the blocked order this one keeps each
+ * row a tree, ties and cycles that break even included. That fails only if rounding lets a vertex
+ * be nearer than its predecessor, which takes a float weight that beats the one. */
+#include "closure/batches/small.h"
+
+#include "cpu/simd/vector.h"
+
+/* Predecessors are as wide as elements, so that one mask selects both. */
+typedef struct tile {
+    int64_t n, stride;
+    element *distances;
+    element_signed *before; /* or NULL */
+} tile;
+
+static void pack(const tile *self, const tropic_matrix *matrix, element zero)
+{
+    for (int64_t i = 0; i < self->n; i++) {
+        element *row = self->distances + i * self->stride;
+        const element *from = element_at(matrix, i, 0);
+        vector_store(row + self->stride - LANES, vector_broadcast(zero));
+        if (matrix->col_stride == 1)
+            memcpy(row, from, (size_t)self->n * sizeof *row);
+        else
+            for (int64_t j = 0; j < self->n; j++)
+                row[j] = from[j * matrix->col_stride];
+    }
+}
+
+static void unpack(const tile *self, const tropic_matrix *matrix, const tropic_matrix *predecessors)
+{
+    for (int64_t i = 0, n = self->n; i < n; i++) {
+        const element *row = self->distances + i * self->stride;
+        element *to = element_at(matrix, i, 0);
+        if (matrix->col_stride == 1)
+            memcpy(to, row, (size_t)n * sizeof *row);
+        else
+            for (int64_t j = 0; j < n; j++)
+                to[j * matrix->col_stride] = row[j];
+        int32_t *vertices = self->before ? witness_at(predecessors, i, 0) : NULL;
+        for (int64_t j = 0, step = predecessors->col_stride; vertices && j < n; j++)
+            vertices[j * step] = (int32_t)self->before[i * self->stride + j];
+    }
+}
+
+/* Of the one, and of the entries that are neither the zero nor NaN. */
+typedef struct range {
+    element low, high;
+} range;
+
+static range range_of(const tile *self, tropic_semiring semiring)
+{
+    const vector zero = vector_zero(semiring), one = vector_broadcast(scalar_one(semiring));
+    vector low = one, high = one;
+    for (int64_t at = 0; at < self->n * self->stride; at += LANES) {
+        const vector entry = vector_load(self->distances + at);
+        const vector x = vector_select(vector_equal(entry, zero), one, entry);
+        low = vector_select(vector_less(x, low), x, low);
+        high = vector_select(vector_less(high, x), x, high);
+    }
+    range found = {low[0], high[0]};
+    for (int lane = 1; lane < LANES; lane++) {
+        found.low = low[lane] < found.low ? low[lane] : found.low;
+        found.high = high[lane] > found.high ? high[lane] : found.high;
+    }
+    return found;
+}
+
+static void start(const tile *self, tropic_semiring semiring)
+{
+    const vector zero = vector_zero(semiring), none = (vector)((vector_signed){0} - 1);
+    for (int64_t i = 0; i < self->n; i++) {
+        const vector source = (vector)((vector_signed){0} + (element_signed)i);
+        for (int64_t at = i * self->stride, end = at + self->stride; at < end; at += LANES) {
+            const vector x = vector_clean(semiring, vector_load(self->distances + at));
+            vector_store(self->distances + at, x);
+            if (self->before)
+                vector_store((element *)self->before + at,
+                             vector_select(vector_equal(x, zero), none, source));
+        }
+        element *diagonal = self->distances + i * self->stride + i;
+        *diagonal = scalar_sum(semiring, scalar_one(semiring), *diagonal);
+        if (self->before)
+            self->before[i * self->stride + i] = -1;
+    }
+}
+
+TROPIC_INLINE void relax(tropic_semiring semiring, bool with_predecessors, const tile self,
+                         int64_t i, int64_t k)
+{
+    element *row = self.distances + i * self.stride, *pivot = self.distances + k * self.stride;
+    const vector weight = vector_broadcast(row[k]);
+    const int64_t plane = self.n * self.stride; /* from a distance to its predecessor */
+    for (int64_t j = 0; j < self.stride; j += LANES) {
+        const vector term = vector_product(semiring, vector_load(pivot + j), weight);
+        const vector old = vector_load(row + j);
+        /* In this order no load follows a store that is a multiple of 4 KiB away. */
+        if (with_predecessors)
+            vector_store(row + plane + j, vector_select(vector_beats(semiring, term, old),
+                                                        vector_load(pivot + plane + j),
+                                                        vector_load(row + plane + j)));
+        vector_store(row + j, vector_sum(semiring, old, term));
+    }
+}
+
+TROPIC_INLINE bool pivot_in(tropic_semiring semiring, const tile self)
+{
+    for (int64_t k = 0; k < self.n; k++) {
+        if (self.distances[k * self.stride + k] != scalar_one(semiring))
+            return false;
+        /* Listed first, since a branch on each row's entry would often be mispredicted. */
+        uint8_t rows[TROPIC_SMALL_VERTICES];
+        int count = 0;
+        for (int64_t i = 0; i < self.n; i++) {
+            rows[count] = (uint8_t)i;
+            count += (i != k) & (self.distances[i * self.stride + k] != scalar_zero(semiring));
+        }
+        if (self.before)
+            for (int r = 0; r < count; r++)
+                relax(semiring, true, self, rows[r], k);
+        else
+            for (int r = 0; r < count; r++)
+                relax(semiring, false, self, rows[r], k);
+    }
+    for (int64_t k = 0; k < self.n; k++)
+        if (self.distances[k * self.stride + k] != scalar_one(semiring))
+            return false;
+    return true;
+}
+
+static bool rows_are_trees(const tile *self)
+{
+    for (int64_t i = 0; i < self->n; i++) {
+        const element_signed *before = self->before + i * self->stride;
+        uint8_t walk_of[TROPIC_SMALL_VERTICES] = {0};
+        walk_of[i] = UINT8_MAX;
+        for (int64_t j = 0; j < self->n; j++) {
+            if (before[j] < 0)
+                continue;
+            int64_t v = j;
+            for (; v >= 0 && !walk_of[v]; v = (int64_t)before[v])
+                walk_of[v] = (uint8_t)(j + 1);
+            if (v < 0 || (walk_of[v] == j + 1))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool close_small(tropic_semiring semiring, const tropic_matrix *matrix,
+                        const tropic_matrix *predecessors, void *workspace)
+{
+    const int64_t n = matrix->rows, stride = (n + LANES - 1) / LANES * LANES;
+    const tile self = {n, stride, workspace,
+                       predecessors->data ? (element_signed *)workspace + n * stride : NULL};
+    const bool multiplies = semiring_multiplies(semiring);
+    const bool accumulates = !ELEMENT_IS_LOGICAL && (multiplies || semiring_adds(semiring));
+    const bool minimises = semiring_minimises(semiring);
+    pack(&self, matrix, scalar_zero(semiring));
+    const range weights = accumulates ? range_of(&self, semiring) : (range){0, 0};
+    const bool improves =
+        accumulates && (minimises ? weights.low : weights.high) != scalar_one(semiring);
+    const double longest = 2 * (double)n * fmax(-(double)weights.low, (double)weights.high);
+    if ((multiplies && (double)weights.low < 0) ||
+        (ELEMENT_IS_INTEGER && improves && (multiplies || longest >= (double)ELEMENT_HIGHEST)))
+        return false;
+    start(&self, semiring);
+    if (!WITH_CONSTANT_SEMIRING(semiring, pivot_in, self))
+        return false;
+    if (ELEMENT_IS_FLOAT && improves && self.before && !rows_are_trees(&self))
+        return false;
+    if (ELEMENT_IS_INTEGER && accumulates && !improves) {
+        /* A distance that saturated to the zero is the product of two that did not. */
+        const range distances = range_of(&self, semiring);
+        const element worst = minimises ? distances.high : distances.low;
+        if (scalar_is_zero(semiring, scalar_product(semiring, worst, worst)))
+            return false;
+    }
+    unpack(&self, matrix, predecessors);
+    return true;
+}
+
+const tropic_small_kernel TROPIC_KERNEL(tropic_small_kernel) = {close_small};
