@@ -50,6 +50,8 @@ tropic_status tropic_context_synchronize(tropic_context *context)
     tropic_status status = tropic_call_begin(&call, __func__, context);
     if (status == TROPIC_OK)
         status = tropic_drain(call.context);
+    if (status == TROPIC_OK && call.context->backend->report_skipped)
+        status = call.context->backend->report_skipped(call.context);
     return tropic_call_end(&call, status);
 }
 

@@ -4,8 +4,11 @@
 #include "core/view.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <strings.h>
 
-static tropic_status conform_factor(const char *name, tropic_matrix *factor, const char *c_name,
+tropic_status tropic_conform_factor(const char *name, tropic_matrix *factor, const char *c_name,
                                     const tropic_matrix *c)
 {
     if (factor->type != c->type)
@@ -29,11 +32,11 @@ tropic_status tropic_conform_factors(tropic_matrix *a, tropic_matrix *b, const c
                            " and %s is %" PRId64 " x %" PRId64
                            ", but they must be m x k, k x n and m x n",
                            a->rows, a->cols, b->rows, b->cols, c_name, c->rows, c->cols);
-    TROPIC_TRY(conform_factor("a", a, c_name, c));
-    return conform_factor("b", b, c_name, c);
+    TROPIC_TRY(tropic_conform_factor("a", a, c_name, c));
+    return tropic_conform_factor("b", b, c_name, c);
 }
 
-static tropic_status describe_witness(tropic_context *context, const tropic_gemm_options *options,
+tropic_status tropic_describe_witness(tropic_context *context, const tropic_gemm_options *options,
                                       tropic_product *product)
 {
     if (!options->witness) {
@@ -59,6 +62,35 @@ static tropic_status describe_witness(tropic_context *context, const tropic_gemm
     product->witness_offset = (int32_t)options->witness_offset;
     product->merge_witness = options->merge_witness != 0;
     return TROPIC_OK;
+}
+
+tropic_status tropic_read_prune(tropic_prune given, tropic_prune *prune)
+{
+    if (given != TROPIC_PRUNE_AUTO && given != TROPIC_PRUNE_OFF && given != TROPIC_PRUNE_FORCE)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "prune is %d, which is no tropic_prune",
+                           (int)given);
+    *prune = given;
+    return TROPIC_OK;
+}
+
+static tropic_prune prune_of_environment(void)
+{
+    const char *text = getenv("TROPIC_PRUNE"); /* NOLINT(concurrency-mt-unsafe): read only */
+    if (text && strcasecmp(text, "off") == 0)
+        return TROPIC_PRUNE_OFF;
+    return text && strcasecmp(text, "force") == 0 ? TROPIC_PRUNE_FORCE : TROPIC_PRUNE_AUTO;
+}
+
+tropic_prune tropic_product_prune(const tropic_product *product)
+{
+    static _Atomic int usual = -1;
+    if (product->c_counts.data || tropic_type_is_logical(product->c.type) || product->a.cols == 0)
+        return TROPIC_PRUNE_OFF;
+    if (product->prune != TROPIC_PRUNE_AUTO)
+        return product->prune;
+    if (usual < 0)
+        usual = (int)prune_of_environment();
+    return (tropic_prune)usual;
 }
 
 static tropic_status describe_input_counts(tropic_context *context, const char *name,
@@ -109,7 +141,8 @@ tropic_status tropic_describe_product(tropic_context *context, tropic_semiring s
         .semiring = semiring, .accumulate = mode == TROPIC_ACCUMULATE, .a = *a, .b = *b, .c = *c};
     TROPIC_TRY(tropic_conform_factors(&product->a, &product->b, "c", c));
     TROPIC_TRY(tropic_check_semiring(semiring, c->type));
-    TROPIC_TRY(describe_witness(context, &known, product));
+    TROPIC_TRY(tropic_read_prune(known.prune, &product->prune));
+    TROPIC_TRY(tropic_describe_witness(context, &known, product));
     TROPIC_TRY(describe_counts(context, &known, product));
 
     static const char *const names[] = {"c", "witness",  "c_counts", "a",

@@ -14,6 +14,18 @@ tropic_status tropic_describe_product(tropic_context *context, tropic_semiring s
                                       tropic_mode mode, const tropic_matrix *c,
                                       const tropic_gemm_options *options, tropic_product *product);
 
+/* Two steps of that, for a product whose other views are set. */
+tropic_status tropic_describe_witness(tropic_context *context, const tropic_gemm_options *options,
+                                      tropic_product *product);
+tropic_status tropic_read_prune(tropic_prune given, tropic_prune *prune);
+
+/* What the product and the environment ask for, or off for a product that is never pruned. */
+tropic_prune tropic_product_prune(const tropic_product *product);
+
+/* Checks that a factor has C's type, and gives a lone matrix the batch of C. */
+tropic_status tropic_conform_factor(const char *name, tropic_matrix *factor, const char *c_name,
+                                    const tropic_matrix *c);
+
 /* Checks that A B has C's type and shape, and gives a lone A or B the batch of C. */
 tropic_status tropic_conform_factors(tropic_matrix *a, tropic_matrix *b, const char *c_name,
                                      const tropic_matrix *c);

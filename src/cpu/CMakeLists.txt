@@ -64,6 +64,7 @@ target_sources(tropic PRIVATE
   backend.c isa.c machine.c team.c workspace.c
   elementwise/backward.c elementwise/elementwise.c kernels/table.c
   product/blocking.c product/bools.c product/choice.c product/multiply.c product/serial.c
-  product/skinny.c)
-tropic_add_typed_sources(tropic elementwise/loops.c)
-tropic_add_kernel_sources(tropic kernels/kernels.c)
+  product/skinny.c
+  sparse/csr.c sparse/multiply.c sparse/panels.c)
+tropic_add_typed_sources(tropic elementwise/loops.c sparse/columns.c)
+tropic_add_kernel_sources(tropic kernels/kernels.c sparse/kernels.c)

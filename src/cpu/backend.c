@@ -101,6 +101,7 @@ const tropic_backend tropic_cpu_backend = {
     .fill = tropic_cpu_fill,
     .add = tropic_cpu_add,
     .multiply = tropic_cpu_multiply,
+    .multiply_sparse = tropic_cpu_multiply_sparse,
     .backward = tropic_cpu_backward,
     .finish = succeed,
     .create_queue = create_queue,

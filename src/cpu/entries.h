@@ -13,6 +13,8 @@ tropic_status tropic_cpu_add(tropic_context *context, tropic_semiring semiring,
                              const tropic_matrix *c, const tropic_matrix *c_witness);
 tropic_status tropic_cpu_multiply(tropic_context *context, int64_t count,
                                   const tropic_product *products);
+tropic_status tropic_cpu_multiply_sparse(tropic_context *context,
+                                         const tropic_sparse_product *sparse);
 tropic_status tropic_cpu_backward(tropic_context *context, int64_t count,
                                   const tropic_gradient *gradients);
 

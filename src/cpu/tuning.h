@@ -53,6 +53,19 @@ enum {
     TROPIC_PACKED_DEPTH = 64
 };
 
+/* ---- Sparse x dense ---- */
+
+enum {
+    TROPIC_SCALAR_TERM_CYCLES = 2,
+    /* Vectors pay from this many columns, and transposing the sparse factor from that many. */
+    TROPIC_SPARSE_PANEL_COLS = 3,
+    TROPIC_SPARSE_TRANSPOSE_COLS = 12,
+    /* A panel of contiguous rows is packed if each is used so often, and it stays in a cache. */
+    TROPIC_SPARSE_REUSE = 16,
+    TROPIC_CACHED_PANEL_BYTES = 4 << 20,
+    TROPIC_MOST_PANEL_BYTES = 256 << 20
+};
+
 /* ---- Cache blocking ---- */
 
 enum {

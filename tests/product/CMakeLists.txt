@@ -1,5 +1,6 @@
 tropic_add_test_program(test_product
-  backward.c companions.c guest.c interface.c main.c refusals.c shapes.c sweeps.c trial.c values.c)
+  backward.c companions.c guest.c interface.c main.c refusals.c shapes.c sparse.c sweeps.c trial.c
+  values.c)
 tropic_add_backend_tests(product test_product)
 
 # product.cpu takes the best kernels that the processor has, and these tests cap the choice.

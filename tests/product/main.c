@@ -7,6 +7,7 @@ int main(int argc, char **argv)
     int failures = run_value_tests();
     failures += run_sweep_tests();
     failures += run_shape_tests();
+    failures += run_sparse_tests();
     failures += run_interface_tests();
     failures += run_backward_tests();
     failures += run_companion_tests();

@@ -1,0 +1,12 @@
+/* The vector kernels of sparse and pruned products, compiled for each instruction set and element
+ * type. */
+#include "cpu/sparse/kernels.h"
+
+#include "cpu/sparse/row_sums.h"
+
+const tropic_sparse_kernels TROPIC_KERNEL(tropic_sparse_kernels) = {
+    .lanes = LANES,
+    .panel_cols = PANEL_COLS,
+    .bound_values = bound_values,
+    .multiply = multiply_rows,
+};
