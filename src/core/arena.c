@@ -18,7 +18,7 @@ struct tropic_holding {
 
 static tropic_holding *push(tropic_comm *comm, bool on_device)
 {
-    if (!tropic_works(comm))
+    if (comm->status != TROPIC_OK)
         return NULL;
     tropic_holding *added = tropic_host_zeros(1, sizeof *added, "a list of buffers");
     if (!added) {
@@ -53,8 +53,6 @@ static void *take(tropic_comm *comm, tropic_memory memory, tropic_space space, d
     enum { LARGE_BYTES = 64 << 10 };
     static max_align_t nowhere;
     comm->held.bytes[memory] += bytes;
-    const double spare = memory == TROPIC_HOST ? comm->spare_bytes : 0;
-    comm->peak_bytes[memory] = fmax(comm->peak_bytes[memory], comm->held.bytes[memory] + spare);
     if (bytes >= 0x1p53)
         TROPIC_DO(comm,
                   TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "out of memory: %.3g bytes are needed", bytes));
@@ -65,10 +63,15 @@ static void *take(tropic_comm *comm, tropic_memory memory, tropic_space space, d
         return comm->dry ? &nowhere : NULL;
     tropic_context *owner = by_device ? comm->context : &comm->host;
     held->space = space;
-    held->reusable_bytes = memory == TROPIC_HOST && bytes >= LARGE_BYTES ? (size_t)bytes : 0;
+    held->reusable_bytes =
+        memory == TROPIC_HOST && bytes >= LARGE_BYTES ? (size_t)fmin(bytes, 0x1p53) : 0;
     if (!reuse(comm, held))
-        tropic_note(comm, owner->backend->allocate(owner, space, (size_t)bytes, &held->memory));
-    return held->memory;
+        TROPIC_DO(comm, owner->backend->allocate(owner, space, (size_t)bytes, &held->memory));
+    else if (comm->dry)
+        comm->spare_bytes -= bytes;
+    const double spare = memory == TROPIC_HOST ? comm->spare_bytes : 0;
+    comm->peak_bytes[memory] = fmax(comm->peak_bytes[memory], comm->held.bytes[memory] + spare);
+    return comm->dry ? &nowhere : held->memory;
 }
 
 void *tropic_take(tropic_comm *comm, tropic_memory memory, int64_t bytes)
@@ -115,7 +118,7 @@ tropic_matrix tropic_take_host_rows(tropic_comm *comm, tropic_matrix view)
 
 tropic_event *tropic_take_event(tropic_comm *comm)
 {
-    tropic_holding *held = tropic_on_device(comm) ? push(comm, true) : NULL;
+    tropic_holding *held = tropic_on_device(comm) && !comm->dry ? push(comm, true) : NULL;
     if (!held)
         return NULL;
     tropic_note(comm, comm->context->backend->create_event(comm->context, &held->event));
@@ -124,7 +127,7 @@ tropic_event *tropic_take_event(tropic_comm *comm)
 
 tropic_context *tropic_take_queue(tropic_comm *comm)
 {
-    tropic_holding *held = tropic_on_device(comm) ? push(comm, true) : NULL;
+    tropic_holding *held = tropic_on_device(comm) && !comm->dry ? push(comm, true) : NULL;
     if (!held)
         return NULL;
     tropic_note(comm, comm->context->backend->create_queue(comm->context, &held->queue));
@@ -168,7 +171,7 @@ void tropic_release(tropic_comm *comm, tropic_mark mark)
 
 void tropic_recycle(tropic_comm *comm, tropic_mark mark)
 {
-    for (tropic_holding **at = &comm->held.top; *at != mark.top && tropic_works(comm);) {
+    for (tropic_holding **at = &comm->held.top; *at != mark.top && !comm->status;) {
         tropic_holding *held = *at;
         if (!held->reusable_bytes) {
             at = &held->next;
