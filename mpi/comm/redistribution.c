@@ -122,8 +122,8 @@ static tropic_message *address_messages(const tropic_comm *comm, tropic_pack_buf
                                         int tag, bool sends)
 {
     const tropic_distribution *mine = &buffer->share.distribution, *other = buffer->other;
-    buffer->open =
-        tropic_view_is_empty(&buffer->share.local) ? 0 : other->rows.parts * other->cols.parts;
+    const int parts = other->rows.parts * other->cols.parts;
+    buffer->open = tropic_view_is_empty(&buffer->share.local) ? 0 : parts * buffer->copies;
     if (!buffer->open)
         return NULL;
     const tropic_part part = tropic_distribution_part(mine, comm->group.rank);
@@ -132,10 +132,12 @@ static tropic_message *address_messages(const tropic_comm *comm, tropic_pack_buf
     tropic_message *own = NULL;
     char *data = buffer->data;
     for (int i = 0; i < buffer->open; i++) {
-        const int p = i / other->cols.parts, q = i % other->cols.parts;
+        const int p = i % parts / other->cols.parts, q = i % other->cols.parts;
         const int64_t bytes = buffer->row_counts[p] * buffer->col_counts[q] *
                               (int64_t)tropic_type_size(buffer->share.local.type);
-        const int peer = tropic_distribution_rank(other, p, q);
+        const int peer = tropic_distribution_rank(other, p, q) + i / parts * buffer->copy_step -
+                         (buffer->copies > 1 ? other->first_rank : 0);
+        data = i % parts ? data : buffer->data;
         buffer->messages[i] = (tropic_message){
             .data = data, .bytes = bytes, .peer = peer, .tag = tag, .sends = sends};
         data += bytes;
@@ -194,6 +196,7 @@ static int64_t init_buffer(tropic_comm *comm, tropic_pack_buffer *buffer,
     const int64_t bytes =
         tropic_distribution_largest_share(mine, rows, cols) * (int64_t)tropic_type_size(type);
     const int64_t p = other->rows.parts, q = other->cols.parts;
+    buffer->copies = 1;
     buffer->data = tropic_take_pinned(comm, bytes);
     buffer->messages = tropic_take_array(comm, p * q, sizeof *buffer->messages);
     buffer->row_counts = tropic_take_array(comm, 2 * (p + q), sizeof *buffer->row_counts);
@@ -218,6 +221,15 @@ void tropic_redistribution_init(tropic_comm *comm, tropic_redistribution *redist
     redistribution->staging = tropic_take_pinned(comm, tropic_max(out_bytes, in_bytes));
     redistribution->released = tropic_take_event(comm);
     redistribution->copied = tropic_take_event(comm);
+}
+
+void tropic_redistribution_fan_out(tropic_comm *comm, tropic_redistribution *redistribution,
+                                   int copies, int step)
+{
+    redistribution->out.copies = copies;
+    redistribution->out.copy_step = step;
+    redistribution->out.messages =
+        tropic_take_array(comm, comm->group.ranks, sizeof(tropic_message));
 }
 
 static tropic_dist_matrix on_host(const tropic_comm *comm,
@@ -335,5 +347,5 @@ void tropic_mpi_move(tropic_comm *comm, const tropic_dist_matrix *from, const in
         }
     }
     tropic_agree(comm);
-    tropic_release(comm, mark);
+    tropic_recycle(comm, mark);
 }

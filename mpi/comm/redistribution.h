@@ -11,7 +11,8 @@ typedef struct tropic_pack_buffer {
     tropic_dist_matrix share; /* in host memory */
     const tropic_distribution *other;
     char *data;
-    tropic_message *messages; /* one for each part of `other` */
+    int copies, copy_step;    /* each part of `other` is on this many ranks, this far apart */
+    tropic_message *messages; /* one for each copy of each part */
     int open;                 /* how many of them are in use */
     int64_t *row_counts, *col_counts, *row_cursors, *col_cursors;
 } tropic_pack_buffer;
@@ -33,6 +34,11 @@ typedef struct tropic_redistribution {
 void tropic_redistribution_init(tropic_comm *comm, tropic_redistribution *redistribution,
                                 const tropic_distribution *from, const tropic_distribution *to,
                                 int64_t rows, int64_t cols, tropic_type type, bool staged);
+
+/* From now on `to` stands for `copies` distributions whose first ranks are `step` apart, and all
+ * get the elements. Each rank starts it with the one that it belongs to. */
+void tropic_redistribution_fan_out(tropic_comm *comm, tropic_redistribution *redistribution,
+                                   int copies, int step);
 
 /* All ranks start it, after the work now on the context's queue. Messages hold rows, so all ranks
  * should transpose both shares if these lie by columns. */

@@ -36,6 +36,9 @@ static void init_redistribution(tropic_comm *comm, tropic_pipeline *pipeline,
     tropic_redistribution_init(comm, &pipeline->redistribution, &from, &to,
                                pipeline->by_columns ? stride : pass,
                                pipeline->by_columns ? pass : stride, type, memory == TROPIC_DEVICE);
+    if (pipeline->fans_out)
+        tropic_redistribution_fan_out(comm, &pipeline->redistribution, pipeline->line.count,
+                                      pipeline->line.step);
 }
 
 void tropic_pipeline_init(tropic_comm *comm, tropic_pipeline *pipeline,
@@ -44,7 +47,7 @@ void tropic_pipeline_init(tropic_comm *comm, tropic_pipeline *pipeline,
 {
     const tropic_distribution layer = tropic_schedule_layer(schedule, factor);
     const int rank = comm->group.rank, me = rank / layer.col_step % layer.cols.parts;
-    const bool one_step = tropic_schedule_step_end(problem, schedule, 0) == schedule->terms.size;
+    const int64_t k = schedule->terms.size;
     *pipeline = (tropic_pipeline){
         .handover.advance = hand_over,
         .schedule = schedule,
@@ -52,18 +55,22 @@ void tropic_pipeline_init(tropic_comm *comm, tropic_pipeline *pipeline,
         .line = {rank - me * layer.col_step, layer.col_step, layer.cols.parts, me},
         .aligned = schedule->aligned[factor],
         .by_columns = by_columns,
-        .slot_count = one_step ? 1 : 2};
+        .slot_count = tropic_schedule_step_end(problem, schedule, 0) == k ? 1 : 2};
     pipeline->in_place =
         schedule->resident[factor] ||
         (pipeline->aligned && pipeline->line.count == 1 && memory == tropic_own_memory(comm));
     const int64_t pass = factor == 0 ? schedule->pass_rows : schedule->pass_cols;
     const int64_t capacity = tropic_axis_largest_share(&layer.rows, pass) * schedule->width;
+    /* In a lone step nothing hides the way through a root, so even owners send straight to all. */
+    const int64_t sent = tropic_distribution_largest_share(&problem->factors[factor], pass, k);
+    pipeline->fans_out =
+        pipeline->slot_count == 1 && !pipeline->aligned && sent / 2 <= capacity / layer.cols.parts;
+    const tropic_line line = pipeline->fans_out ? (tropic_line){rank, 1, 1, 0} : pipeline->line;
     for (int i = 0; i < pipeline->slot_count; i++)
         if (pipeline->in_place)
             comm->held.tags++; /* other ranks may keep the factor in another memory */
         else
-            tropic_broadcast_init(comm, &pipeline->slots[i], pipeline->line, problem->type,
-                                  capacity);
+            tropic_broadcast_init(comm, &pipeline->slots[i], line, problem->type, capacity);
     if (!pipeline->aligned)
         init_redistribution(comm, pipeline, &problem->factors[factor], pass, problem->type, memory);
 }
@@ -92,11 +99,13 @@ void tropic_pipeline_start(tropic_comm *comm, tropic_pipeline *pipeline,
     if (pipeline->by_columns)
         source = tropic_dist_transposed(&source);
     const tropic_type type = source.local.type;
+    const int64_t turn = pipeline->fans_out ? pipeline->line.me : pipeline->started;
     const int root = pipeline->aligned ? tropic_axis_owner(&factor->distribution.cols, window.col)
-                                       : (int)(pipeline->started % pipeline->line.count);
+                                       : (int)(turn % pipeline->line.count);
     const tropic_matrix shape = panel_on(comm, pipeline, pipeline->line.me, window, type).local;
     tropic_broadcast *slot = current_slot(pipeline);
-    tropic_broadcast_start(comm, slot, comm->context, root, shape.rows, shape.cols);
+    tropic_broadcast_start(comm, slot, comm->context, pipeline->fans_out ? 0 : root, shape.rows,
+                           shape.cols);
     if (pipeline->aligned) {
         if (pipeline->line.me == root)
             tropic_broadcast_supply(comm, slot, &source.local);

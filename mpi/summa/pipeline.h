@@ -6,13 +6,13 @@
 #include "mpi/comm/redistribution.h"
 #include "mpi/summa/schedule.h"
 
-/* Its fields are private. */
+/* Its fields are private, but for `in_place`: whether panels are views of the factor itself. */
 typedef struct tropic_pipeline {
     tropic_mpi_transfer handover; /* from the redistribution to the broadcast */
     const tropic_schedule *schedule;
     tropic_distribution layer;
     tropic_line line;
-    bool aligned, in_place, by_columns;
+    bool aligned, fans_out, in_place, by_columns;
     int slot_count;
     int64_t started;        /* panels */
     tropic_matrix borrowed; /* the panel, if it is used in place */

@@ -87,16 +87,18 @@ static int64_t share_bytes(const tropic_dist_matrix *matrix)
 
 void tropic_summa_multiply(tropic_comm *comm, const tropic_dist_product *product)
 {
-    /* Room for panels and partial results, in step with what the operands take. */
-    enum { LEAST_BYTES = 16 << 20, ROOM_PER_C = 2, B_PER_ROOM = 16 };
+    /* Room for panels and partial results, in step with what the operands take. A sparse product
+     * is so quick that its reduction must not be cut into many slabs. */
+    enum { LEAST_BYTES = 16 << 20, SPARSE_BYTES = 96 << 20, ROOM_PER_C = 2, B_PER_ROOM = 16 };
     const bool sparse = product->kind == TROPIC_SPARSE_A;
     const tropic_mpi_matrix asks_for_witness = {0};
-    const tropic_mpi_gemm_options options = {
-        .witness = product->witness.data ? &asks_for_witness : NULL,
-        .method = sparse ? TROPIC_MPI_KEEP_B : TROPIC_MPI_AUTO,
-        .panel_width = sparse ? INT64_MAX : product->width,
-        .memory_limit = LEAST_BYTES + ROOM_PER_C * share_bytes(&product->c) +
-                        share_bytes(&product->b) / B_PER_ROOM};
+    const tropic_mpi_gemm_options options = {.witness =
+                                                 product->witness.data ? &asks_for_witness : NULL,
+                                             .method = sparse ? TROPIC_MPI_KEEP_B : TROPIC_MPI_AUTO,
+                                             .panel_width = sparse ? INT64_MAX : product->width,
+                                             .memory_limit = (sparse ? SPARSE_BYTES : LEAST_BYTES) +
+                                                             ROOM_PER_C * share_bytes(&product->c) +
+                                                             share_bytes(&product->b) / B_PER_ROOM};
     const tropic_operands operands = {{product->a, tropic_dist_transposed(&product->b)},
                                       {{product->c, {product->c.distribution, product->witness}}}};
     tropic_summa summa = {.semiring = product->semiring, .kind = product->kind};

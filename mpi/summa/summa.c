@@ -25,13 +25,13 @@ void tropic_summa_init(tropic_comm *comm, tropic_summa *summa, const tropic_oper
         summa->scratch[plane] =
             tropic_take(comm, tropic_own_memory(comm),
                         elements * (int64_t)tropic_type_size(plane_type(summa, plane)));
-    if (summa->kind == TROPIC_HOLLOW_B)
-        summa->hollow_panel = tropic_take_matrix(
-            comm, summa->problem.type, tropic_own_memory(comm), schedule->width,
-            tropic_axis_largest_share(&schedule->work.cols, schedule->pass_cols));
     for (int f = 0; f < TROPIC_FACTORS; f++)
         tropic_pipeline_init(comm, &summa->pipelines[f], &summa->problem, schedule, f,
                              operands->factors[f].local.memory, summa->by_columns[f]);
+    if (summa->kind == TROPIC_HOLLOW_B && summa->pipelines[1].in_place)
+        summa->hollow_panel = tropic_take_matrix(
+            comm, summa->problem.type, tropic_own_memory(comm), schedule->width,
+            tropic_axis_largest_share(&schedule->work.cols, schedule->pass_cols));
     if (reduces(summa))
         tropic_reduction_init(comm, &summa->reduction, &summa->problem, schedule, summa->semiring,
                               summa->accumulate, c_memory);

@@ -230,6 +230,7 @@ static void compute_rows(row_worker *self, tropic_range rows, const tropic_dist_
     const tropic_dist_matrix from =
         job->sources ? job->core : tropic_dist_rows(comm, &job->core, rows);
     tropic_redistribute(comm, &from, job->sources ? job->sources + rows.first : NULL, distances);
+    self->search.band = job->sources ? NULL : &from;
     if (predecessors)
         tropic_find_predecessors(comm, &self->search, distances, self->sources, *predecessors);
 }

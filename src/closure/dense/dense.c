@@ -47,6 +47,7 @@ void tropic_find_all_predecessors(tropic_comm *comm, const tropic_algebra *algeb
         const tropic_dist_matrix distances = tropic_take_whole_rows(comm, &from);
         const tropic_dist_matrix predecessors = tropic_take_whole_rows(comm, &to);
         tropic_redistribute(comm, &from, NULL, &distances);
+        search.band = &from;
         tropic_find_predecessors(comm, &search, &distances,
                                  tropic_take_row_numbers(comm, &distances, first),
                                  predecessors.local);

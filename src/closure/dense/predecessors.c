@@ -7,6 +7,7 @@
 #include "closure/dense/share.h"
 #include "closure/policy.h"
 #include "closure/predecessors/repair.h"
+#include "core/arithmetic.h"
 #include "core/view.h"
 
 #include <float.h>
@@ -96,20 +97,26 @@ void tropic_find_predecessors(tropic_comm *comm, tropic_predecessor_search *sear
 {
     const tropic_mark mark = comm->held;
     const tropic_memory memory = tropic_own_memory(comm);
+    const bool spread = search->band && comm->group.ranks > 1;
+    tropic_dist_matrix witness = {distances->distribution, predecessors};
+    if (memory == TROPIC_DEVICE || !predecessors.data)
+        witness = tropic_take_dist(comm, witness.distribution, TROPIC_I32, memory);
     tropic_dist_product product = {.semiring = search->algebra.semiring,
                                    .kind = TROPIC_HOLLOW_B,
-                                   .a = *distances,
-                                   .b = search->weights,
-                                   .witness = predecessors};
-    if (memory == TROPIC_DEVICE || !predecessors.data)
-        product.witness =
-            tropic_take_matrix(comm, TROPIC_I32, memory, predecessors.rows, predecessors.cols);
-    product.c = tropic_take_dist(comm, distances->distribution, search->algebra.type, memory);
-    product.width = tropic_panel_width(comm, &search->weights);
+                                   .a = spread ? *search->band : *distances,
+                                   .b = search->weights};
+    const tropic_distribution layout = product.a.distribution;
+    product.witness = (spread ? tropic_take_dist(comm, layout, TROPIC_I32, memory) : witness).local;
+    product.c = tropic_take_dist(comm, layout, search->algebra.type, memory);
+    /* A panel wider than the weights' blocks would have to be gathered first. */
+    const int64_t block = search->weights.distribution.rows.block;
+    product.width = tropic_min(tropic_panel_width(comm, &search->weights), block);
     tropic_multiply_dist(comm, &product);
-    mark_sources(comm, sources, -1, product.witness);
-    tropic_move(comm, comm->context, product.witness, predecessors);
-    if (!tropic_reduced(comm, TROPIC_REDUCE_MIN, check_on_device(comm, sources, product.witness)))
+    if (spread)
+        tropic_redistribute(comm, &(tropic_dist_matrix){layout, product.witness}, NULL, &witness);
+    mark_sources(comm, sources, -1, witness.local);
+    tropic_move(comm, comm->context, witness.local, predecessors);
+    if (!tropic_reduced(comm, TROPIC_REDUCE_MIN, check_on_device(comm, sources, witness.local)))
         check_on_host(comm, search, distances->local, sources, predecessors);
     tropic_agree(comm);
     tropic_recycle(comm, mark);

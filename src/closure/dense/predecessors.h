@@ -13,6 +13,7 @@ typedef struct tropic_predecessor_search {
     const tropic_edges *edges;
     const tropic_matrix *closure;
     tropic_csr out_edges;
+    const tropic_dist_matrix *band; /* the next distances in the weights' layout, if at hand */
 } tropic_predecessor_search;
 
 /* Collective. Each rank holds whole rows of `distances`, from its own `sources`, and gets their

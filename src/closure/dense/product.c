@@ -16,12 +16,13 @@ void tropic_multiply_step(tropic_comm *comm, tropic_product_kind kind, tropic_pr
         return;
     }
     if (kind == TROPIC_HOLLOW_B) {
-        const tropic_matrix copy =
-            tropic_view_reshaped(origin->room, product.b.rows, product.b.cols);
-        tropic_move(comm, context, product.b, copy);
+        if (origin->room.data) {
+            const tropic_matrix panel = product.b;
+            product.b = tropic_view_reshaped(origin->room, panel.rows, panel.cols);
+            tropic_move(comm, context, panel, product.b);
+        }
         tropic_fill_diagonal(comm, &origin->distribution, origin->part, origin->window,
-                             tropic_zero_of(product.semiring, copy.type), copy);
-        product.b = copy;
+                             tropic_zero_of(product.semiring, product.b.type), product.b);
     }
     tropic_multiply_locally(comm, context, &product);
 }

@@ -22,7 +22,7 @@ struct tropic_dist_product {
 /* Collective, and ends with an agreement. */
 void tropic_multiply_dist(tropic_comm *comm, const tropic_dist_product *product);
 
-/* Where the panel of B in one step comes from, and for TROPIC_HOLLOW_B room for a copy of it. */
+/* Where a step's panel of B comes from. For TROPIC_HOLLOW_B, it is a copy already or has `room`. */
 typedef struct tropic_panel_origin {
     tropic_distribution distribution;
     tropic_part part;
