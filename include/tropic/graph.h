@@ -86,12 +86,20 @@ typedef struct tropic_graph_options {
     const char *from_name, *to_name, *weight_name;
 
     tropic_zeros zeros; /* for .npy, delimited matrices and Matrix Market's arrays */
+
+    /* Up to 255 columns of an edge list or of TNTP to keep for skims; see tropic_graph_along. Each
+     * is a name, as for the weight, or a number from 1 as text. The weight may be among them. */
+    const char *const *along;
+    int64_t along_count;
+
+    /* Non-zero: the caller honours tropic_graph_zones. Otherwise a file with zones is refused. */
+    int takes_zones;
 } tropic_graph_options;
 
 #define TROPIC_GRAPH_OPTIONS_INIT                                                                  \
     {                                                                                              \
         sizeof(tropic_graph_options), TROPIC_FORMAT_AUTO, TROPIC_MIN_PLUS, 0, TROPIC_F32, 0, 0, 0, \
-            0, 0, 0, 0, 0, 0, NULL, NULL, NULL, TROPIC_ZEROS_AUTO                                  \
+            0, 0, 0, 0, 0, 0, NULL, NULL, NULL, TROPIC_ZEROS_AUTO, NULL, 0, 0                      \
     }
 
 typedef struct tropic_graph tropic_graph;
@@ -106,8 +114,18 @@ void tropic_graph_destroy(tropic_graph *graph);
 
 /* The edges, which belong to the graph: sorted by (from, to), one for each pair, self-loops
  * included. `weights` is not NULL, and none is NaN or the semiring's zero. This call and the next
- * four need a graph and cannot fail. */
+ * six need a graph and cannot fail. */
 const tropic_edges *tropic_graph_edges(const tropic_graph *graph);
+
+/* One array of edges->count values for each of options.along, end to end and in the edges' order,
+ * as tropic_closure_options.along takes them; NULL if none was asked for. They belong to the graph.
+ * An edge has the values of the row whose weight won, or on a tie of the first such row. A missing
+ * value is NaN, and gives a warning. */
+const double *tropic_graph_along(const tropic_graph *graph);
+
+/* The vertices that paths may start or end at but not cross, in ascending order: in TNTP, those
+ * below <FIRST THRU NODE>. They belong to the graph. NULL, with *count 0, if there are none. */
+const int32_t *tropic_graph_zones(const tropic_graph *graph, int64_t *count);
 
 /* The number of edges that are not self-loops. */
 int64_t tropic_graph_pair_count(const tropic_graph *graph);

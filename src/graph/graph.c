@@ -5,6 +5,7 @@
 #include "graph/common/scope.h"
 #include "graph/edges/edge_arrays.h"
 #include "graph/formats/choose.h"
+#include "graph/parse/along.h"
 #include "graph/parse/vertex_list.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@
 
 struct tropic_graph {
     tropic_edges edges;
+    tropic_edge_values along;
     tropic_names names;
     tropic_reading reading;
     tropic_scalar no_path;
@@ -61,6 +63,7 @@ static tropic_status check_options(const tropic_graph_options *options)
     if ((unsigned)options->zeros > TROPIC_ZEROS_NONE)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "zeros is %d, which is no tropic_zeros",
                            (int)options->zeros);
+    TROPIC_TRY(tropic_check_along(options));
     return check_columns(options);
 }
 
@@ -87,18 +90,20 @@ static tropic_status read_file(tropic_reader *reader, const char *path, tropic_g
     reader->spelling.given = reader->options.decimal_mark != 0;
     reader->fields = &reader->source.fields;
     tropic_edge_set_begin(&reader->edges, &reader->options);
+    TROPIC_TRY(tropic_begin_along(reader));
     TROPIC_TRY(tropic_source_open(&reader->source, path));
     TROPIC_TRY(tropic_parse_graph(reader));
     bool both_ways;
     graph->edges.vertices = reader->names.count;
     graph->nans = reader->edges.nans;
-    TROPIC_TRY(tropic_edge_set_finish(&reader->edges, &graph->edges, &both_ways));
+    TROPIC_TRY(tropic_edge_set_finish(&reader->edges, &graph->edges, &graph->along, &both_ways));
     for (int64_t e = 0; e < graph->edges.count; e++)
         graph->pairs += graph->edges.from[e] != graph->edges.to[e];
     graph->no_path = reader->edges.rule.zero;
     reader->reading.info.no_path = &graph->no_path;
     reader->reading.info.directed = !both_ways && !reader->mirrored;
-    return warn_of_weights(reader, graph);
+    TROPIC_TRY(warn_of_weights(reader, graph));
+    return tropic_finish_along(reader, &graph->along, graph->edges.count);
 }
 
 static tropic_status read_graph(const char *path, const tropic_graph_options *options,
@@ -118,6 +123,8 @@ static tropic_status read_graph(const char *path, const tropic_graph_options *op
     graph->reading = reader.reading;
     tropic_source_close(&reader.source);
     tropic_edge_set_free(&reader.edges);
+    free(reader.along);
+    free(reader.values);
     if (status == TROPIC_OK)
         *result = graph;
     else
@@ -139,6 +146,7 @@ void tropic_graph_destroy(tropic_graph *graph)
         return;
     free((void *)graph->edges.from);
     free((void *)graph->edges.weights);
+    free(graph->along.values);
     tropic_names_free(&graph->names);
     tropic_reading_free(&graph->reading);
     free(graph);
@@ -147,6 +155,17 @@ void tropic_graph_destroy(tropic_graph *graph)
 const tropic_edges *tropic_graph_edges(const tropic_graph *graph)
 {
     return &graph->edges;
+}
+
+const double *tropic_graph_along(const tropic_graph *graph)
+{
+    return graph->along.values;
+}
+
+const int32_t *tropic_graph_zones(const tropic_graph *graph, int64_t *count)
+{
+    *count = graph->reading.zone_count;
+    return graph->reading.zones;
 }
 
 int64_t tropic_graph_pair_count(const tropic_graph *graph)

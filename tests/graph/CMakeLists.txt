@@ -4,8 +4,8 @@ function(add_graph_test_program target)
 endfunction()
 
 add_graph_test_program(test_graph
-  main.c test_columns.c test_csv.c test_edge_list.c test_formats.c test_input.c test_matrix.c
-  test_npy.c test_other_formats.c test_scale.c test_vertex_list.c test_weights.c)
+  main.c test_along.c test_columns.c test_csv.c test_edge_list.c test_formats.c test_input.c
+  test_matrix.c test_npy.c test_other_formats.c test_scale.c test_vertex_list.c test_weights.c)
 tropic_add_test(graph.readers COMMAND test_graph)
 
 add_graph_test_program(test_graph_files test_real_files.c)

@@ -73,11 +73,18 @@ double weight_of(const tropic_edges *edges, int64_t e)
     }
 }
 
-static void describe(const tropic_graph *graph, FILE *out)
+static void describe(const tropic_graph *graph, int64_t along_count, FILE *out)
 {
     const tropic_edges *edges = tropic_graph_edges(graph);
     char from[TROPIC_GRAPH_NAME_BYTES], to[TROPIC_GRAPH_NAME_BYTES];
     fprintf(out, "%s n=%lld", tropic_type_name(edges->type), (long long)edges->vertices);
+    const double *along = tropic_graph_along(graph);
+    int64_t zone_count = -1;
+    const int32_t *zones = tropic_graph_zones(graph, &zone_count);
+    assert_int_equal(along != NULL, along_count != 0);
+    assert_int_equal(zones != NULL, zone_count != 0);
+    for (int64_t i = 0; i < zone_count; i++)
+        fprintf(out, "%s%s", i ? "," : " zones=", tropic_graph_vertex_name(graph, zones[i], from));
     if (tropic_graph_nan_count(graph))
         fprintf(out, " nan=%lld", (long long)tropic_graph_nan_count(graph));
     for (int64_t e = 0; e < edges->count; e++) {
@@ -87,6 +94,8 @@ static void describe(const tropic_graph *graph, FILE *out)
             fprintf(out, "%lld", (long long)((const int64_t *)edges->weights)[e]);
         else
             fprintf(out, "%.10g", weight_of(edges, e));
+        for (int64_t k = 0; k < along_count; k++)
+            fprintf(out, "/%.10g", along[k * edges->count + e]);
     }
 }
 
@@ -108,7 +117,7 @@ void check_graph(const char *path, const tropic_graph_options *options, const ch
     tropic_graph *graph;
     if (tropic_graph_read(path, options, &graph) == TROPIC_OK) {
         FILE *out = fmemopen(got, sizeof got - 1, "w");
-        describe(graph, out);
+        describe(graph, options ? options->along_count : 0, out);
         fclose(out);
         tropic_graph_destroy(graph);
     } else {

@@ -9,6 +9,11 @@
 /* Options that differ from the defaults, as designated initialisers. */
 #define OPTIONS(...) (&(const tropic_graph_options){sizeof(tropic_graph_options), __VA_ARGS__})
 
+/* The columns for skims, among those. */
+#define ALONG(...)                               \
+    .along = (const char *const[]){__VA_ARGS__}, \
+    .along_count = sizeof((const char *const[]){__VA_ARGS__}) / sizeof(const char *)
+
 /* Each writes a file in a scratch folder and returns its path, which lasts until the next. */
 const char *write_bytes(const char *name, const void *bytes, size_t length);
 const char *write_text(const char *name, const char *text);
@@ -20,7 +25,8 @@ int close_scratch(void **state);
 
 double weight_of(const tropic_edges *edges, int64_t e);
 
-/* The file reads as, for example, "i32 n=2 a>b:3 b>a:4": its type, size and edges in order. */
+/* The file reads as, for example, "i32 n=2 a>b:3 b>a:4": its type, size and edges in order.
+ * Values for skims follow a weight as in "a>b:3/7/nan", and zones the size as in "zones=a,b". */
 #define assert_graph(path, options, want) check_graph(path, options, want, __FILE__, __LINE__)
 void check_graph(const char *path, const tropic_graph_options *options, const char *want,
                  const char *file, int line);
@@ -41,6 +47,7 @@ void check_warning(const char *path, const tropic_graph_options *options, const 
 void check_read_as(const char *path, const tropic_graph_options *options, const char *want,
                    const char *file, int line);
 
+int run_along_tests(void);
 int run_column_tests(void);
 int run_csv_tests(void);
 int run_matrix_tests(void);

@@ -85,6 +85,52 @@ static void tntp_networks(void **state)
     assert_bad_file(text("<NUMBER OF ZONES> 2\n<END OF METADATA>\nOrigin 1\n"), NULL, "trips");
 }
 
+static void tntp_zones(void **state)
+{
+    (void)state;
+    static const char links[] = "\t1\t2\t9\t5\t1\t4\t;\n\t2\t3\t9\t6\t1\t4\t;\n";
+    const tropic_graph_options *length = OPTIONS(.weight_name = "length", .takes_zones = 1);
+    /* The header's <NUMBER OF ZONES> is 2 throughout. */
+    assert_graph(tntp(0, links), length, "i32 n=4 1>2:5 2>3:6");
+    assert_graph(tntp(1, links), length, "i32 n=4 1>2:5 2>3:6");
+    assert_graph(tntp(2, links), length, "i32 n=4 zones=1 1>2:5 2>3:6");
+    assert_graph(tntp(4, links), length, "i32 n=4 zones=1,2,3 1>2:5 2>3:6");
+    assert_graph(tntp(99, links), length, "i32 n=4 zones=1,2,3,4 1>2:5 2>3:6");
+    assert_graph(tntp(3, links),
+                 OPTIONS(.from_column = 2, .to_column = 3, .weight_column = 5, .takes_zones = 1),
+                 "i32 n=3 zones=1,2 1>2:5 2>3:6");
+    assert_graph(tntp(80, "70 2 9 5 1 4 ;\n2 90 9 6 1 4 ;\n"), length,
+                 "i32 n=3 zones=2,70 2>90:6 70>2:5");
+    assert_graph(tntp(3, "70 3 9 5 1 4 ;\n3 90 9 6 1 4 ;\n"), length, "i32 n=3 3>90:6 70>3:5");
+    assert_graph(tntp(11, "9.0 10000000000 9 5 1 4 ;\n10 11 9 6 1 4 ;\n"), length,
+                 "i32 n=4 zones=9,10 9>10000000000:5 10>11:6");
+    assert_bad_file(tntp(3, "1.5 2 9 5 1 4 ;\n2 3 9 6 1 4 ;\n"), length, "no integers");
+    assert_bad_file(text("<NUMBER OF NODES> 2000000000\n<FIRST THRU NODE> 2000000000\n"
+                         "<NUMBER OF LINKS> 0\n<END OF METADATA>\n"),
+                    length, "1999999999 zones, which are more than the limit of 16777216");
+    assert_graph(text("1 2 3\n"), OPTIONS(.takes_zones = 1), "i32 n=2 1>2:3");
+}
+
+static void tntp_columns_for_skims(void **state)
+{
+    (void)state;
+    const char *path = tntp(3, "\t2\t3\t800\t6\t1.5\t4\t;\n\t1\t2\t\t5\t0.5\t4\t;\n");
+    assert_graph(path,
+                 OPTIONS(.weight_name = "length", .takes_zones = 1,
+                         ALONG("free_flow_time", "FFTT", "4", "capacity")),
+                 "i32 n=4 zones=1,2 1>2:5/0.5/0.5/5/nan 2>3:6/1.5/1.5/6/800");
+    assert_graph(
+        path, OPTIONS(.delimiter = '\t', .weight_name = "length", .takes_zones = 1, ALONG("fftt")),
+        "i32 n=3 zones=1,2 1>2:5/0.5 2>3:6/1.5");
+    path = tntp(1, "70 2 9 5 1 4 ;\n70 2 9 4 2 x ;\n");
+    assert_graph(path, OPTIONS(.weight_column = 4, ALONG("5")), "i32 n=2 70>2:4/2");
+    assert_graph(path, OPTIONS(.unweighted = 1, ALONG("5")), "i32 n=2 70>2:1/1");
+    assert_bad_file(path, OPTIONS(.unweighted = 1, ALONG("b")), ":9: the value \"x\" is not");
+    assert_bad_file(path, OPTIONS(.unweighted = 1, ALONG("toll")), ":7: no column is named");
+    assert_bad_file(path, OPTIONS(.unweighted = 1, ALONG("7")), ":8: the row ends after 6");
+    assert_bad_file(path, OPTIONS(.unweighted = 1, ALONG("2")), "holds vertices");
+}
+
 static void other_formats_are_never_edge_lists(void **state)
 {
     (void)state;
@@ -121,6 +167,8 @@ int run_other_format_tests(void)
         cmocka_unit_test(metis_in_each_of_its_forms),
         cmocka_unit_test(damaged_metis_is_named),
         cmocka_unit_test(tntp_networks),
+        cmocka_unit_test(tntp_zones),
+        cmocka_unit_test(tntp_columns_for_skims),
         cmocka_unit_test(other_formats_are_never_edge_lists),
     };
     return cmocka_run_group_tests_name("other formats", tests, open_scratch, close_scratch);

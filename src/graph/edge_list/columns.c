@@ -1,6 +1,7 @@
 #include "graph/edge_list/columns.h"
 
 #include "graph/edge_list/weight_column.h"
+#include "graph/parse/along.h"
 #include "graph/text/dictionary.h"
 
 #include <inttypes.h>
@@ -48,13 +49,15 @@ static const tropic_row *split_usual_row(const choice *job)
 
 /* ---- What the caller has said ---- */
 
+/* Whether a sampled row has a dictionary with the key, or with any keys if that is NULL. */
 static bool has_dictionary_key(const choice *job, const char *key)
 {
     tropic_fields *fields = job->reader->fields;
     tropic_text value;
     for (int row = 0; row < job->sample->count; row++)
         if (tropic_split(job->sample->rows[row].text, job->sample->delimiter, fields) == 3 &&
-            tropic_find_in_dictionary(fields->field[2], key, &value))
+            (key ? tropic_find_in_dictionary(fields->field[2], key, &value)
+                 : tropic_text_starts(fields->field[2], "{")))
             return true;
     return false;
 }
@@ -238,6 +241,47 @@ static tropic_status find_reverse(const choice *job)
     return TROPIC_OK;
 }
 
+/* ---- The columns for skims ---- */
+
+/* Where costs come in pairs, an edge that runs backwards takes "reverse_time" for "time". */
+static void pair_along(const choice *job, tropic_along_column *along)
+{
+    const tropic_fields *headings = &job->header->headings;
+    for (int i = 0; i < headings->count; i++) {
+        const tropic_stem partner = tropic_reverse_of(headings->field[i]);
+        if (!partner.text[0] || i == job->columns->from || i == job->columns->to)
+            continue;
+        const int forward = tropic_find_heading(headings, partner.text);
+        along->is_cost |= forward == along->column || (forward >= 0 && i == along->column);
+        if (forward == along->column)
+            along->reverse = i;
+    }
+}
+
+static tropic_status choose_along(const choice *job, tropic_along_column *along)
+{
+    tropic_reader *reader = job->reader;
+    const tropic_columns *columns = job->columns;
+    const char *weight_key = reader->spelling.key ? reader->spelling.key : "weight";
+    const int number = tropic_along_number(along->name);
+    /* An attribute that few edges have may be in none of the sampled rows. */
+    const bool unheaded = tropic_find_heading(&job->header->headings, along->name) < 0;
+    const bool is_key = !number && has_dictionary_key(job, unheaded ? NULL : along->name);
+    int column = 2;
+    if (!is_key && find_given(job, number, number ? NULL : along->name, &column) != TROPIC_OK) {
+        tropic_add_hint("the name is that of --along");
+        return TROPIC_BAD_FILE;
+    }
+    along->is_weight = column == columns->weight &&
+                       (!is_key || tropic_text_equals_in_any_case(tropic_text_of(along->name),
+                                                                  tropic_text_of(weight_key)));
+    along->is_key = is_key && !along->is_weight;
+    split_usual_row(job);
+    TROPIC_TRY(tropic_place_along(reader, along, column, columns->from, columns->to));
+    pair_along(job, along);
+    return TROPIC_OK;
+}
+
 /* ---- All together ---- */
 
 static tropic_status choose_ends(choice *job)
@@ -314,5 +358,8 @@ tropic_status tropic_choose_columns(tropic_reader *reader, const tropic_sample *
     find_direction(&job);
     TROPIC_TRY(find_reverse(&job));
     TROPIC_TRY(choose_weight(&job));
-    return check_choice(&job);
+    TROPIC_TRY(check_choice(&job));
+    for (int k = 0; k < reader->options.along_count; k++)
+        TROPIC_TRY(choose_along(&job, &reader->along[k]));
+    return TROPIC_OK;
 }

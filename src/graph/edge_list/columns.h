@@ -17,6 +17,7 @@ typedef struct tropic_columns {
     bool numeric[TROPIC_MAX_COLUMNS]; /* in the sample's later rows */
 } tropic_columns;
 
+/* Also places the reader's columns for skims, which change none of these. */
 tropic_status tropic_choose_columns(tropic_reader *reader, const tropic_sample *sample,
                                     const tropic_header *header, tropic_columns *columns);
 

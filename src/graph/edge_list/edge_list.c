@@ -1,5 +1,6 @@
 #include "graph/edge_list/edge_list.h"
 
+#include "core/memory.h"
 #include "graph/edge_list/leading_rows.h"
 
 /* Files that were joined end to end repeat their header. */
@@ -147,7 +148,14 @@ static tropic_status read_list(tropic_edge_list *list)
 tropic_status tropic_read_edge_list(tropic_reader *reader, tropic_sample *sample)
 {
     tropic_edge_list list = {.reader = reader, .sample = sample};
+    if (reader->along) {
+        list.queue.values = tropic_host_array(TROPIC_QUEUED_EDGES * reader->options.along_count,
+                                              sizeof *list.queue.values, "some rows' values");
+        if (!list.queue.values)
+            return TROPIC_OUT_OF_MEMORY;
+    }
     const tropic_status status = read_list(&list);
+    free(list.queue.values);
     free(list.header.headings.unquoted);
     tropic_name_table_free(&list.names);
     return status;

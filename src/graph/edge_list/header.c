@@ -1,6 +1,7 @@
 #include "graph/edge_list/header.h"
 
 #include "graph/edge_list/direction.h"
+#include "graph/parse/along.h"
 
 static void find_ends(tropic_header *header)
 {
@@ -96,7 +97,11 @@ static bool has_given_names(const tropic_graph_options *options, const tropic_fi
     bool found = false;
     for (int i = 0; i < 3; i++)
         found |= names[i] && tropic_find_heading(headings, names[i]) != TROPIC_NO_COLUMN;
-    return found;
+    for (int k = 0; k < options->along_count; k++)
+        found |= !tropic_along_number(options->along[k]) &&
+                 tropic_find_heading(headings, options->along[k]) != TROPIC_NO_COLUMN;
+    /* Beside a dictionary, the name is a vertex's that happens to be a key too. */
+    return found && !tropic_text_starts(tropic_field_at(headings, 2), "{");
 }
 
 static bool heads_directions(const tropic_sample *sample, const tropic_header *header,

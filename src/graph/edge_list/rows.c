@@ -1,5 +1,7 @@
 #include "graph/edge_list/rows.h"
 
+#include "graph/parse/along.h"
+
 /* With this many hashed names the table has left the cache, and edges go through the queue. */
 enum { CACHED_NAMES = 256 };
 
@@ -78,16 +80,19 @@ static tropic_status insert_edge(tropic_edge_list *list, const tropic_text ends[
 tropic_status tropic_flush_edge_queue(tropic_edge_list *list)
 {
     tropic_edge_queue *queue = &list->queue;
-    tropic_source *source = &list->reader->source;
-    const int64_t line = source->line;
+    tropic_reader *reader = list->reader;
+    const int64_t line = reader->source.line;
     int32_t codes[TROPIC_NAME_BATCH];
     tropic_name_table_look_up(&list->names, queue->ends, 2 * queue->count, codes);
     for (int64_t i = 0; i < queue->count; i++) {
-        source->line = queue->lines[i];
+        reader->source.line = queue->lines[i];
+        if (queue->values)
+            reader->edges.next_values = queue->values + i * reader->options.along_count;
         TROPIC_TRY(insert_looked_up(list, queue->ends + 2 * i, codes + 2 * i, queue->marks[i],
                                     queue->weights[i]));
     }
-    source->line = line;
+    reader->source.line = line;
+    reader->edges.next_values = reader->values;
     queue->count = 0;
     queue->used = 0;
     return TROPIC_OK;
@@ -108,6 +113,11 @@ static tropic_status queue_edge(tropic_edge_list *list, const tropic_text ends[2
         queue->ends[2 * queue->count + i] = (tropic_text){copy, copy + length};
         queue->used += length;
     }
+    if (queue->values) {
+        const int64_t count = list->reader->options.along_count;
+        memcpy(queue->values + queue->count * count, list->reader->values,
+               (size_t)count * sizeof *queue->values);
+    }
     queue->lines[queue->count] = list->reader->source.line;
     queue->marks[queue->count] = mark;
     queue->weights[queue->count++] = weight;
@@ -119,6 +129,8 @@ static inline tropic_status add_edge(tropic_edge_list *list, tropic_direction_ma
 {
     const tropic_text *field = list->reader->fields->field;
     const tropic_text ends[2] = {field[list->columns.from], field[list->columns.to]};
+    if (list->reader->along && mark != TROPIC_NO_MARK)
+        TROPIC_TRY(tropic_parse_along(list->reader, mark == TROPIC_BACKWARD));
     return may_wait ? queue_edge(list, ends, mark, weight) : insert_edge(list, ends, mark, weight);
 }
 

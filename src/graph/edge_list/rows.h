@@ -15,6 +15,7 @@ typedef struct tropic_edge_queue {
     tropic_number weights[TROPIC_QUEUED_EDGES];
     tropic_direction_mark marks[TROPIC_QUEUED_EDGES];
     int64_t lines[TROPIC_QUEUED_EDGES];
+    double *values; /* for skims: each edge's in turn, or NULL */
     char text[TROPIC_QUEUED_BYTES + TROPIC_TEXT_PADDING];
 } tropic_edge_queue;
 

@@ -56,7 +56,8 @@ static tropic_status spell_out_two_way(tropic_edge_set *set, bool *symmetric)
             twin++;
         list->records[list->count++] = listed[e];
         if (twin < count && listed[twin].key == implied[e].key)
-            *symmetric &= listed[twin].integer == implied[e].integer;
+            *symmetric &= tropic_weight_record(set, listed[twin]).integer ==
+                          tropic_weight_record(set, implied[e]).integer;
         else
             list->records[list->count++] = implied[e];
     }
@@ -73,7 +74,7 @@ static void drop_integer_zeros(const tropic_edge_set *set, tropic_edge_records *
         return;
     int64_t kept = 0;
     for (int64_t e = 0; e < list->count; e++)
-        if (list->records[e].integer != zero)
+        if (tropic_weight_record(set, list->records[e]).integer != zero)
             list->records[kept++] = list->records[e];
     list->count = kept;
 }
@@ -182,7 +183,8 @@ static tropic_status list_both_ways(const tropic_edge_set *set, const tropic_edg
     return TROPIC_OK;
 }
 
-tropic_status tropic_edge_set_finish(tropic_edge_set *set, tropic_edges *edges, bool *both_ways)
+tropic_status tropic_edge_set_finish(tropic_edge_set *set, tropic_edges *edges,
+                                     tropic_edge_values *kept, bool *both_ways)
 {
     tropic_edge_records *list = &set->of[TROPIC_ONE_WAY];
     *both_ways = false;
@@ -191,13 +193,15 @@ tropic_status tropic_edge_set_finish(tropic_edge_set *set, tropic_edges *edges, 
     if (set->of[TROPIC_TWO_WAY].count)
         TROPIC_TRY(spell_out_two_way(set, both_ways));
     *both_ways |= set->undirected;
-    const bool by_counters =
-        set->undirected && edges->vertices <= MOST_COUNTERS_PER_EDGE * list->count;
+    const bool by_counters = set->undirected && !set->rows.columns &&
+                             edges->vertices <= MOST_COUNTERS_PER_EDGE * list->count;
     if (by_counters)
         point_upwards(list);
     else if (set->undirected)
         TROPIC_TRY(append_reverses(list));
     tropic_merge_parallel_edges(set, list);
     drop_integer_zeros(set, list);
+    if (set->rows.columns)
+        TROPIC_TRY(tropic_unpack_rows(&set->rows, list, kept));
     return by_counters ? list_both_ways(set, list, edges) : list_one_way(set, list, edges);
 }

@@ -17,7 +17,8 @@ void tropic_edge_set_begin(tropic_edge_set *set, const tropic_graph_options *opt
     *set = (tropic_edge_set){.semiring = options->semiring,
                              .rule = tropic_weight_rule_for(options->semiring, TROPIC_F64),
                              .undirected = options->undirected,
-                             .unweighted = options->unweighted};
+                             .unweighted = options->unweighted,
+                             .rows.columns = options->along_count};
     if (options->has_type)
         tropic_edge_set_fix_type(set, options->type);
     else if (options->semiring == TROPIC_OR_AND)
@@ -30,14 +31,21 @@ void tropic_edge_set_free(tropic_edge_set *set)
 {
     for (int way = 0; way < TROPIC_WAY_COUNT; way++)
         free(set->of[way].records);
+    free(set->rows.memory);
 }
 
 static void switch_to_reals(tropic_edge_set *set)
 {
+    set->real = true;
+    for (int64_t i = 0; i < set->rows.count; i++) {
+        tropic_record *weight = &tropic_kept_row_at(&set->rows, i)->weight;
+        weight->real = (double)weight->integer;
+    }
+    if (set->rows.columns)
+        return;
     for (tropic_edge_records *list = set->of; list < set->of + TROPIC_WAY_COUNT; list++)
         for (int64_t e = 0; e < list->count; e++)
             list->records[e].real = (double)list->records[e].integer;
-    set->real = true;
 }
 
 static bool least_is_best(tropic_semiring semiring)
@@ -56,21 +64,34 @@ static bool least_is_best(tropic_semiring semiring)
     abort();
 }
 
+static inline bool weighs_less(tropic_record x, tropic_record y, bool real)
+{
+    return real ? x.real < y.real : x.integer < y.integer;
+}
+
+/* Neither the sort nor the order of parsing is the file's, so lines settle a tie. */
+static bool row_wins(const tropic_edge_set *set, tropic_record edge, tropic_record rival,
+                     bool smallest)
+{
+    const tropic_record x = tropic_weight_record(set, edge), y = tropic_weight_record(set, rival);
+    const bool less = weighs_less(x, y, set->real);
+    return less || weighs_less(y, x, set->real) ? less == smallest : x.key < y.key;
+}
+
 void tropic_merge_parallel_edges(const tropic_edge_set *set, tropic_edge_records *list)
 {
     const bool smallest = least_is_best(set->semiring), real = set->real;
+    const bool has_rows = set->rows.columns > 0;
     tropic_record *records = list->records;
     const int64_t count = list->count;
     int64_t kept = 0;
     tropic_sort_records(records, count);
     for (int64_t e = 0; e < count;) {
         tropic_record best = records[e];
-        for (e++; e < count && records[e].key == best.key; e++) {
-            const bool less =
-                real ? records[e].real < best.real : records[e].integer < best.integer;
-            if (less == smallest)
+        for (e++; e < count && records[e].key == best.key; e++)
+            if (has_rows ? row_wins(set, records[e], best, smallest)
+                         : weighs_less(records[e], best, real) == smallest)
                 best = records[e];
-        }
         records[kept++] = best;
     }
     list->count = kept;
@@ -95,10 +116,12 @@ static bool mostly_repeats(const tropic_edge_records *list)
 }
 
 /* Memory follows the distinct edges, however often a file repeats them. */
-static tropic_status make_room(const tropic_edge_set *set, tropic_edge_records *list)
+static tropic_status make_room(tropic_edge_set *set, tropic_edge_records *list)
 {
-    if (list->count >= FEWEST_TO_MERGE && mostly_repeats(list))
+    if (list->count >= FEWEST_TO_MERGE && mostly_repeats(list)) {
         tropic_merge_parallel_edges(set, list);
+        TROPIC_TRY(tropic_compact_rows(&set->rows, set->of, TROPIC_WAY_COUNT));
+    }
     return 2 * list->count < list->capacity ? TROPIC_OK
                                             : tropic_reserve_edges(list, list->capacity + 1);
 }
@@ -147,5 +170,10 @@ tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *sou
             return blame_weight(source, weight, set->rule.type);
         weight = tropic_number_from(set->rule.type, element);
     }
-    return append(set, &set->of[way], key, weight);
+    tropic_edge_records *list = &set->of[way];
+    TROPIC_TRY(append(set, list, key, weight));
+    if (!set->rows.columns)
+        return TROPIC_OK;
+    return tropic_keep_row(&set->rows, source->line, set->next_values,
+                           &list->records[list->count - 1]);
 }

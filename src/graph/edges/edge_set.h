@@ -4,13 +4,8 @@
 
 #include "graph/common/weight.h"
 #include "graph/edges/grow.h"
-#include "graph/edges/sort.h"
+#include "graph/edges/row_table.h"
 #include "graph/text/source.h"
-
-typedef struct tropic_edge_records {
-    tropic_record *records; /* the key is from and to, the value a weight */
-    int64_t count, capacity;
-} tropic_edge_records;
 
 /* A two-way edge also stands for its reverse, unless that is listed as two-way itself. */
 typedef enum tropic_way { TROPIC_ONE_WAY, TROPIC_TWO_WAY, TROPIC_WAY_COUNT } tropic_way;
@@ -25,7 +20,15 @@ typedef struct tropic_edge_set {
     bool undirected; /* every record also stands for its reverse */
     bool unweighted;
     uint64_t largest; /* of the integer weights' sizes */
+    tropic_row_table rows;
+    const double *next_values; /* for the row of the next edge; borrowed */
 } tropic_edge_set;
+
+/* The record that holds an edge's weight. */
+static inline tropic_record tropic_weight_record(const tropic_edge_set *set, tropic_record edge)
+{
+    return set->rows.columns ? tropic_kept_row_at(&set->rows, edge.integer)->weight : edge;
+}
 
 static inline uint64_t tropic_edge_key(int32_t from, int32_t to)
 {
@@ -63,7 +66,8 @@ void tropic_edge_set_fix_type(tropic_edge_set *set, tropic_type type);
 tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, uint64_t key,
                                   tropic_way way, tropic_number weight);
 
-/* Sorts one of the set's lists, and keeps the best of each run of parallel edges. */
+/* Sorts one of the set's lists, and keeps the best of each run of parallel edges. Of equal
+ * ones with rows, that is the first in the file. */
 void tropic_merge_parallel_edges(const tropic_edge_set *set, tropic_edge_records *list);
 
 void tropic_edge_set_free(tropic_edge_set *set);

@@ -13,6 +13,11 @@ typedef struct tropic_record {
     };
 } tropic_record;
 
+typedef struct tropic_edge_records {
+    tropic_record *records; /* the key is from and to, the value a weight or a row's index */
+    int64_t count, capacity;
+} tropic_edge_records;
+
 /* Not stable. */
 void tropic_sort_records(tropic_record *records, int64_t count);
 

@@ -4,6 +4,7 @@
 #include "graph/common/scope.h"
 #include "graph/formats/formats.h"
 #include "graph/npy/header.h"
+#include "graph/parse/along.h"
 
 #include <inttypes.h>
 
@@ -140,7 +141,8 @@ static tropic_status check_options_apply(const tropic_reader *reader, tropic_for
                            "%s: has the format %s, and --columns, --weight and --delimiter are for "
                            "edge lists; drop them, or use --format edges",
                            reader->source.path, formats[format].name);
-    return TROPIC_OK;
+    return formats[format].has_columns ? TROPIC_OK
+                                       : tropic_refuse_along(reader, formats[format].name);
 }
 
 tropic_status tropic_parse_graph(tropic_reader *reader)

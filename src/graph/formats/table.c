@@ -2,6 +2,7 @@
 #include "graph/edge_list/edge_list.h"
 #include "graph/formats/formats.h"
 #include "graph/matrix/matrix.h"
+#include "graph/parse/along.h"
 #include "graph/parse/delimiter.h"
 
 static tropic_status read_table(tropic_reader *reader, tropic_sample *sample)
@@ -26,6 +27,7 @@ static tropic_status read_table(tropic_reader *reader, tropic_sample *sample)
     if (open && shape.likeness == TROPIC_UNLIKE)
         return tropic_read_edge_list(reader, sample);
     *format = TROPIC_FORMAT_MATRIX;
+    TROPIC_TRY(tropic_refuse_along(reader, tropic_format_name(*format)));
     return tropic_read_matrix(reader, sample, &shape);
 }
 

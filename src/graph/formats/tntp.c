@@ -1,8 +1,10 @@
 /* TNTP, the format of Transportation Networks for Research: "<KEY> value" lines, comments after
  * "~", and one link a line that ends in ";". */
+#include "core/arithmetic.h"
 #include "core/memory.h"
 #include "graph/formats/declared.h"
 #include "graph/formats/formats.h"
+#include "graph/parse/along.h"
 #include "graph/parse/headings.h"
 #include "graph/parse/name_table.h"
 
@@ -10,13 +12,17 @@
 
 enum { INIT_NODE, TERM_NODE, CAPACITY, LENGTH, FREE_FLOW_TIME };
 
+/* A header alone must not cost gigabytes. */
+enum { MOST_ZONES = 1 << 24 };
+
 static const char standard_headings[80 + TROPIC_TEXT_PADDING] =
     "init_node term_node capacity length free_flow_time b power speed toll link_type";
 
 typedef struct tntp {
     int64_t nodes, links;
-    int columns[3]; /* from, to and weight */
-    int width;      /* of the first link */
+    int64_t first_through; /* the nodes below it are zones, if it is above 1 */
+    int columns[3];        /* from, to and weight */
+    int width;             /* of the first link */
     tropic_name_table names;
     bool renamed;  /* some node is no number from 1 to `nodes` */
     char *comment; /* the last above the links, which heads their columns */
@@ -50,7 +56,6 @@ static tropic_status read_metadata(tropic_reader *reader, tntp *file)
     const tropic_source *source = &reader->source;
     for (tropic_text line = tropic_text_of("");
          !tropic_text_starts_in_any_case(line, "<END OF METADATA>");) {
-        int64_t first_through = 1;
         TROPIC_TRY(tropic_source_line(&reader->source, &line));
         if (!line.at)
             return TROPIC_BAD_LINE(source, "the file has no line <END OF METADATA>, as TNTP has");
@@ -58,15 +63,15 @@ static tropic_status read_metadata(tropic_reader *reader, tntp *file)
         TROPIC_TRY(read_if_key(reader, line, "<NUMBER OF NODES>", "nodes", &file->nodes));
         TROPIC_TRY(read_if_key(reader, line, "<NUMBER OF LINKS>", "links", &file->links));
         TROPIC_TRY(
-            read_if_key(reader, line, "<FIRST THRU NODE>", "the first node", &first_through));
-        if (first_through > 1)
+            read_if_key(reader, line, "<FIRST THRU NODE>", "the first node", &file->first_through));
+        if (file->first_through > 1 && !reader->options.takes_zones)
             return TROPIC_BAD_LINE(
                 source,
                 "<FIRST THRU NODE> makes nodes 1 to %" PRId64 " zones that paths "
-                "may not cross, which this version cannot honour; to let paths "
+                "may not cross, which the caller does not honour (see takes_zones); to let paths "
                 "cross them, read a copy without that line: zgrep -iv 'FIRST THRU "
                 "NODE' %s > crossable.tntp",
-                first_through - 1, tropic_shell_path(source->path).text);
+                file->first_through - 1, tropic_shell_path(source->path).text);
     }
     if (file->nodes < 0 || file->links < 0)
         return TROPIC_BAD_LINE(
@@ -125,6 +130,17 @@ static tropic_status find_column(tropic_reader *reader, const tntp *file, const 
     return tropic_blame_heading(&reader->source, split_headings(reader, file, true), name);
 }
 
+static tropic_status choose_along(tropic_reader *reader, const tntp *file,
+                                  tropic_along_column *along)
+{
+    int column = tropic_along_number(along->name) - 1;
+    if (column < 0 && find_column(reader, file, along->name, &column) != TROPIC_OK) {
+        tropic_add_hint("the name is that of --along");
+        return TROPIC_BAD_FILE;
+    }
+    return tropic_place_along(reader, along, column, file->columns[0], file->columns[1]);
+}
+
 static tropic_status choose_columns(tropic_reader *reader, tntp *file)
 {
     const tropic_graph_options *options = &reader->options;
@@ -153,6 +169,8 @@ static tropic_status choose_columns(tropic_reader *reader, tntp *file)
                                    file->width, column[i] + 1);
         TROPIC_TRY(tropic_note_column(notes[i], column[i], tropic_field_at(headings, column[i])));
     }
+    for (int k = 0; k < options->along_count; k++)
+        TROPIC_TRY(choose_along(reader, file, &reader->along[k]));
     return TROPIC_OK;
 }
 
@@ -193,6 +211,8 @@ static tropic_status read_link(tropic_reader *reader, tntp *file, tropic_text li
     if (file->columns[2] != TROPIC_NO_COLUMN)
         TROPIC_TRY(tropic_parse_weight(&reader->spelling, &reader->source, field[file->columns[2]],
                                        &weight));
+    if (reader->along)
+        TROPIC_TRY(tropic_parse_along(reader, false));
     return tropic_add_edge(reader, ends[0], ends[1], weight);
 }
 
@@ -228,14 +248,53 @@ static tropic_status read_as_table(tropic_reader *reader)
     return status;
 }
 
+static bool is_zone(const tntp *file, const tropic_names *names, int64_t vertex)
+{
+    char buffer[TROPIC_GRAPH_NAME_BYTES];
+    const char *name = tropic_names_at(names, vertex, buffer);
+    return strtoll(name, NULL, 10) < file->first_through;
+}
+
+/* Integer names ascend, so the zones come first. */
+static tropic_status list_zones(tropic_reader *reader, const tntp *file)
+{
+    const tropic_names *names = &reader->names;
+    if (names->texts && !names->numeric)
+        return TROPIC_FAIL(TROPIC_BAD_FILE,
+                           "%s: some nodes are no integers, so <FIRST THRU NODE> does not say "
+                           "which are zones; correct them, or check --columns",
+                           reader->source.path);
+    int64_t count = 0;
+    if (!names->texts && !names->ids)
+        count = tropic_min(file->first_through - names->first, names->count);
+    while (count < names->count && is_zone(file, names, count))
+        count++;
+    if (count > MOST_ZONES)
+        return TROPIC_FAIL(TROPIC_BAD_FILE,
+                           "%s: <FIRST THRU NODE> makes %" PRId64
+                           " zones, which are more than the limit of %d",
+                           reader->source.path, count, MOST_ZONES);
+    if (count == 0)
+        return TROPIC_OK;
+    int32_t *zones = tropic_host_array(count, sizeof *zones, "the zones");
+    if (!zones)
+        return TROPIC_OUT_OF_MEMORY;
+    for (int32_t vertex = 0; vertex < count; vertex++)
+        zones[vertex] = vertex;
+    reader->reading.zones = zones;
+    reader->reading.zone_count = count;
+    return TROPIC_OK;
+}
+
 tropic_status tropic_read_tntp(tropic_reader *reader)
 {
+    const tropic_graph_options *options = &reader->options;
     tntp file = {.nodes = -1, .links = -1};
     TROPIC_TRY(read_metadata(reader, &file));
-    if (reader->options.from_column || reader->options.to_column || reader->options.delimiter)
-        return read_as_table(reader);
-    const tropic_status status = read_links(reader, &file);
+    const tropic_status status = options->from_column || options->to_column || options->delimiter
+                                     ? read_as_table(reader)
+                                     : read_links(reader, &file);
     tropic_name_table_free(&file.names);
     free(file.comment);
-    return status;
+    return status == TROPIC_OK && file.first_through > 1 ? list_zones(reader, &file) : status;
 }

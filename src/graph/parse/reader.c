@@ -15,6 +15,7 @@ void tropic_reading_free(tropic_reading *reading)
         free((void *)columns[i].name);
     for (int i = 0; i < reading->warning_count; i++)
         free(reading->warnings[i]);
+    free(reading->zones);
 }
 
 tropic_status tropic_add_entry(tropic_reader *reader, int32_t from, int32_t to,

@@ -11,11 +11,13 @@ enum { TROPIC_MOST_WARNINGS = 10, TROPIC_MOST_TITLE_ROWS = 16 };
 /* Of a file to a format that has no signature. */
 typedef enum tropic_likeness { TROPIC_UNLIKE, TROPIC_MAYBE, TROPIC_LIKE } tropic_likeness;
 
-/* How a file was read. It owns the columns' names and the warnings. */
+/* How a file was read. It owns the columns' names, the warnings and the zones. */
 typedef struct tropic_reading {
     tropic_graph_info info;
     char *warnings[TROPIC_MOST_WARNINGS];
     int warning_count;
+    int32_t *zones;
+    int64_t zone_count;
 } tropic_reading;
 
 void tropic_reading_free(tropic_reading *reading);
@@ -31,6 +33,8 @@ typedef struct tropic_reader {
     bool dense;    /* the file holds every entry of a matrix */
     bool mirrored; /* the parser has seen to it that each edge has an equal reverse */
     int64_t zeros; /* off the diagonal of a dense matrix, and read as edges */
+    struct tropic_along_column *along; /* one for each of options.along, or NULL */
+    double *values;                    /* in those columns of the last row */
 } tropic_reader;
 
 static inline bool tropic_gives_vertex_columns(const tropic_graph_options *options)

@@ -11,6 +11,11 @@ static char other_mark(char mark)
     return mark == ',' ? '.' : ',';
 }
 
+static const char *noun(bool along)
+{
+    return along ? "value" : "weight";
+}
+
 static const char *skip_digits(const char *at, const char *end)
 {
     while (at < end && tropic_is_digit(*at))
@@ -63,6 +68,7 @@ static void note_marks(tropic_spelling *spelling, const tropic_source *source, t
         spelling->mark = mark;
         spelling->first = tropic_excerpt_of(text);
         spelling->first_line = source->line;
+        spelling->first_along = spelling->along;
     }
     spelling->certain = skip_groups(text, mark) != text.end;
 }
@@ -112,18 +118,19 @@ static tropic_status explain(const tropic_spelling *spelling, const tropic_sourc
                              tropic_text text, tropic_parsed parsed)
 {
     const tropic_excerpt shown = tropic_excerpt_of(text);
+    const char *what = noun(spelling->along);
     if (parsed == TROPIC_BEYOND_F64)
-        return TROPIC_BAD_LINE(source, "the weight %s is beyond the range of f64", shown.text);
+        return TROPIC_BAD_LINE(source, "the %s %s is beyond the range of f64", what, shown.text);
     if (!tropic_looks_numeric(text))
-        return TROPIC_BAD_LINE(source, "the weight \"%s\" is not a number", shown.text);
+        return TROPIC_BAD_LINE(source, "the %s \"%s\" is not a number", what, shown.text);
     if (spelling->given || !spelling->mark)
-        return TROPIC_BAD_LINE(
-            source, "the weight \"%s\" is not a number with a decimal %s (see --decimal)",
-            shown.text, spelling->mark == ',' ? "comma" : "point");
+        return TROPIC_BAD_LINE(source,
+                               "the %s \"%s\" is not a number with a decimal %s (see --decimal)",
+                               what, shown.text, spelling->mark == ',' ? "comma" : "point");
     return TROPIC_BAD_LINE(source,
-                           "the weight \"%s\" is not written like \"%s\" on line %" PRId64
+                           "the %s \"%s\" is not written like \"%s\" on line %" PRId64
                            "; give the decimal mark with --decimal point or --decimal comma",
-                           shown.text, spelling->first.text, spelling->first_line);
+                           what, shown.text, spelling->first.text, spelling->first_line);
 }
 
 /* A weight such as 1,234.5 or 1,234,567 shows which mark is which, if it agrees with earlier ones.
@@ -183,7 +190,7 @@ tropic_status tropic_check_spelling(const tropic_spelling *spelling, tropic_sour
     source->line = spelling->first_line;
     return TROPIC_BAD_LINE(
         source,
-        "in the weight \"%s\" the '%c' may be a decimal mark or a thousands "
+        "in the %s \"%s\" the '%c' may be a decimal mark or a thousands "
         "separator; give the decimal mark with --decimal point or --decimal comma",
-        spelling->first.text, spelling->mark);
+        noun(spelling->first_along), spelling->first.text, spelling->mark);
 }

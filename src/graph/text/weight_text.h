@@ -5,13 +5,15 @@
 #include "graph/text/number.h"
 #include "graph/text/source.h"
 
-/* What a file's weights have shown so far. Starts out cleared, but for what the caller gives. */
+/* What a file's numbers have shown so far. Starts out cleared, but for what the caller gives. */
 typedef struct tropic_spelling {
-    char mark;       /* the decimal mark, or 0 before the first */
-    bool given;      /* by the caller, or by a weight with thousands separators */
-    bool certain;    /* some weight has a mark that cannot be a thousands separator */
-    bool unmarked;   /* some weight has no mark */
-    const char *key; /* of the weight in a dictionary, if the caller names it */
+    char mark;        /* the decimal mark, or 0 before the first */
+    bool given;       /* by the caller, or by a weight with thousands separators */
+    bool certain;     /* some weight has a mark that cannot be a thousands separator */
+    bool unmarked;    /* some weight has no mark */
+    bool along;       /* the text in hand is no weight, but a value for a skim */
+    bool first_along; /* and so was `first` */
+    const char *key;  /* of the weight in a dictionary, if the caller names it */
     int64_t first_line;
     tropic_excerpt first; /* the first weight with a mark */
 } tropic_spelling;
