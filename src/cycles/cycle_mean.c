@@ -89,7 +89,7 @@ static void state_eigenvector(analysis *self, double *vector)
     for (int32_t v = 0; v < graph->vertices; v++) {
         double entry = !has_cycle && graph->in.first[v] == graph->in.first[v + 1] ? 0 : -INFINITY;
         if (has_cycle && howard->set_of[v]) {
-            const tropic_bias bias = howard->policy[v].bias;
+            const tropic_bias bias = tropic_bias_of(howard, graph->is_exact, v);
             entry = graph->is_exact ? (double)((long double)bias.whole / howard->ratio.tokens)
                                     : bias.real;
         }

@@ -61,6 +61,11 @@ static tropic_timed_csr take_csr(tropic_comm *comm, const source *from, double s
     for (int64_t v = 0; v < edges->vertices; v++)
         csr.first[v + 2] += csr.first[v + 1];
     for (int64_t e = 0; e < edges->count; e++) {
+        enum { AHEAD = 32 };
+        if (e + AHEAD < edges->count) {
+            __builtin_prefetch(&csr.first[ends[e + AHEAD] + 1]);
+            __builtin_prefetch(&csr.arcs[csr.first[ends[e + AHEAD / 2] + 1]]);
+        }
         tropic_weight weight = tropic_edge_weight(&from->algebra, edges, e);
         if (tropic_is_zero(&from->algebra, weight))
             continue;

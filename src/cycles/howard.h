@@ -18,11 +18,6 @@ typedef union tropic_bias {
     double real;
 } tropic_bias;
 
-typedef struct tropic_choice {
-    tropic_bias bias;
-    tropic_timed_arc arc;
-} tropic_choice;
-
 /* Between calls the policy is a tree that leads to `root`, which lies on the best cycle so far. */
 typedef struct tropic_howard {
     const tropic_event_graph *graph;
@@ -37,12 +32,21 @@ typedef struct tropic_howard {
     int64_t unasked;                     /* vertices visited since it last ran */
     bool stopped;                        /* then nothing is solved */
 
-    tropic_choice *policy;
-    tropic_timed_arc
-        *before; /* what a vertex chose before this iteration; `other` is -1 if the same */
-    int32_t *stack;
+    /* Apart, since on a large graph the time goes to biases and links that miss the cache. */
+    __int128 *whole_biases; /* one of these two */
+    double *real_biases;
+    tropic_timed_arc *policy;
+    /* What a vertex chose before this iteration; `other` is -1 if the same. */
+    tropic_timed_arc *before;
+    int32_t *successor, *waiting, *queue;
     uint8_t *fate;
 } tropic_howard;
+
+static inline tropic_bias tropic_bias_of(const tropic_howard *self, bool exact, int32_t v)
+{
+    return exact ? (tropic_bias){.whole = self->whole_biases[v]}
+                 : (tropic_bias){.real = self->real_biases[v]};
+}
 
 tropic_howard tropic_take_howard(tropic_comm *comm, const tropic_event_graph *graph,
                                  int32_t *set_of, const tropic_cycle_options *options);
