@@ -27,6 +27,7 @@ void bench_closure(void);
 void bench_cycles(void);
 void bench_batches(void);
 void bench_files(void);
+void bench_steps(void);
 void bench_summa(void);
 void bench_checkpoint(void);
 void bench_distributed_closure(void);

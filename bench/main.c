@@ -37,6 +37,9 @@ static const struct suite {
 #ifdef BENCH_HAS_DISTRIBUTED_CLOSURE
     {"distributed-closure", "shortest paths, under mpirun", bench_distributed_closure},
 #endif
+#ifdef BENCH_HAS_STEPS
+    {"steps", "a simulation's sparse time step, under mpirun", bench_steps},
+#endif
 #ifdef BENCH_HAS_CHECKPOINT
     {"checkpoint", "a checkpoint against a plain write, under mpirun", bench_checkpoint},
 #endif

@@ -10,6 +10,7 @@ set_source_files_properties(core/version.c PROPERTIES
 add_subdirectory(cpu)
 add_subdirectory(closure)
 add_subdirectory(cycles)
+add_subdirectory(residuation)
 if(TROPIC_HAVE_GRAPH)
   add_subdirectory(graph)
 endif()

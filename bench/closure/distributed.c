@@ -1,9 +1,8 @@
 /* Many ranks of one thread against one rank with as many threads. Run it with --bind-to none. */
+#include "ranks.h"
 #include "workloads.h"
 
 #include <math.h>
-#include <time.h>
-#include <tropic/mpi.h>
 
 typedef struct team {
     tropic_mpi_grid *grid;
@@ -23,15 +22,6 @@ static void team_free(team *self)
 {
     tropic_context_destroy(self->context);
     tropic_mpi_grid_destroy(self->grid);
-}
-
-/* MPI_Barrier would spin on the cores that the threaded rank is using. */
-static void sleep_until_all_arrive(void)
-{
-    MPI_Request request;
-    MPI_Ibarrier(MPI_COMM_WORLD, &request);
-    for (int arrived = 0; !arrived; MPI_Test(&request, &arrived, MPI_STATUS_IGNORE))
-        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
 }
 
 static double time_dense(const team *self, int64_t n)

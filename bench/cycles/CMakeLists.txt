@@ -1,1 +1,5 @@
 tropic_bench_suite(cycles cycles.c)
+if(TROPIC_HAVE_MPI)
+  tropic_bench_suite(steps steps.c)
+  target_link_libraries(tropic-bench PRIVATE Tropic::mpi)
+endif()

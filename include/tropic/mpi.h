@@ -265,5 +265,6 @@ tropic_status tropic_mpi_estimate(int ranks, tropic_memory memory, tropic_type t
 
 #include <tropic/mpi_closure.h>
 #include <tropic/mpi_job.h>
+#include <tropic/mpi_sparse.h>
 
 #endif

@@ -1,4 +1,6 @@
 /* The public sparse x dense product. */
+#include "core/spmm.h"
+
 #include "core/call.h"
 #include "core/check.h"
 #include "core/product.h"
@@ -8,8 +10,21 @@
 
 enum { OFFSETS, INDICES, VALUES, ARRAYS };
 
-static tropic_status check_sizes(const tropic_sparse_matrix *sparse)
+static const char *const array_names[ARRAYS] = {"sparse->offsets", "sparse->indices",
+                                                "sparse->values"};
+
+static tropic_matrix array_of(const tropic_sparse_matrix *sparse, int array)
 {
+    const int64_t lines = sparse->by_columns ? sparse->cols : sparse->rows;
+    const void *const data[ARRAYS] = {sparse->offsets, sparse->indices, sparse->values};
+    return tropic_view(data[array], array == VALUES ? sparse->type : sparse->index_type,
+                       sparse->memory, 1,
+                       array == OFFSETS ? lines + (lines > 0 && lines < INT64_MAX) : sparse->count);
+}
+
+tropic_status tropic_check_sparse(tropic_context *context, const tropic_sparse_matrix *sparse)
+{
+    TROPIC_TRY(tropic_check_present("sparse", sparse));
     TROPIC_TRY(tropic_check_size("sparse->rows", sparse->rows));
     TROPIC_TRY(tropic_check_size("sparse->cols", sparse->cols));
     TROPIC_TRY(tropic_check_size("sparse->count", sparse->count));
@@ -17,6 +32,10 @@ static tropic_status check_sizes(const tropic_sparse_matrix *sparse)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                            "sparse->index_type is %d, not TROPIC_I32 or TROPIC_I64",
                            (int)sparse->index_type);
+    for (int i = 0; i < ARRAYS; i++) {
+        const tropic_matrix array = array_of(sparse, i);
+        TROPIC_TRY(tropic_check_input(context, array_names[i], &array));
+    }
     return TROPIC_OK;
 }
 
@@ -37,21 +56,14 @@ static tropic_status check_shapes(tropic_side side, const tropic_sparse_matrix *
 }
 
 /* The outputs and the dense factor have been checked. */
-static tropic_status check_arrays(tropic_context *context, const tropic_sparse_matrix *sparse,
-                                  const tropic_product *product)
+static tropic_status check_arrays(const tropic_sparse_matrix *sparse, const tropic_product *product)
 {
-    static const char *const names[] = {
-        "c", "witness", "dense", "sparse->offsets", "sparse->indices", "sparse->values"};
-    const int64_t lines = sparse->by_columns ? sparse->cols : sparse->rows;
-    const tropic_matrix arrays[ARRAYS] = {
-        tropic_view(sparse->offsets, sparse->index_type, sparse->memory, 1,
-                    lines + (lines > 0 && lines < INT64_MAX)),
-        tropic_view(sparse->indices, sparse->index_type, sparse->memory, 1, sparse->count),
-        tropic_view(sparse->values, sparse->type, sparse->memory, 1, sparse->count)};
+    const char *const names[] = {
+        "c", "witness", "dense", array_names[OFFSETS], array_names[INDICES], array_names[VALUES]};
+    const tropic_matrix arrays[] = {array_of(sparse, OFFSETS), array_of(sparse, INDICES),
+                                    array_of(sparse, VALUES)};
     const tropic_matrix *const views[] = {&product->c,      &product->witness, &product->b,
                                           &arrays[OFFSETS], &arrays[INDICES],  &arrays[VALUES]};
-    for (int i = 0; i < ARRAYS; i++)
-        TROPIC_TRY(tropic_check_input(context, names[3 + i], &arrays[i]));
     TROPIC_TRY(tropic_check_one_memory(3 + ARRAYS, names, views));
     return tropic_check_apart(3 + ARRAYS, 2, names, views);
 }
@@ -78,8 +90,7 @@ static tropic_status spmm(tropic_call *call, tropic_semiring semiring, tropic_si
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "side is %d, not TROPIC_LEFT or TROPIC_RIGHT",
                            (int)side);
     TROPIC_TRY(tropic_check_mode(mode));
-    TROPIC_TRY(tropic_check_present("sparse", sparse));
-    TROPIC_TRY(check_sizes(sparse));
+    TROPIC_TRY(tropic_check_sparse(call->context, sparse));
     TROPIC_TRY(tropic_check_input(call->context, "dense", dense));
     TROPIC_TRY(tropic_check_output(call->context, "c", c));
     TROPIC_TRY(check_shapes(side, sparse, dense, c));
@@ -100,7 +111,7 @@ static tropic_status spmm(tropic_call *call, tropic_semiring semiring, tropic_si
         product->c = tropic_view_transposed(product->c);
         product->witness = tropic_view_transposed(product->witness);
     }
-    TROPIC_TRY(check_arrays(call->context, sparse, product));
+    TROPIC_TRY(check_arrays(sparse, product));
     TROPIC_TRY(tropic_conform_factor("sparse", &product->a, "c", c));
     TROPIC_TRY(tropic_conform_factor("dense", &product->b, "c", c));
     TROPIC_TRY(tropic_check_semiring(semiring, c->type));

@@ -1,5 +1,7 @@
 tropic_add_test_program(test_cycles test_cycles.c)
 tropic_add_test(cycles COMMAND test_cycles)
+tropic_add_test_program(test_residuation test_residuation.c)
+tropic_add_test(residuation COMMAND test_residuation)
 if(TROPIC_BUILD_BENCH)
   tropic_add_test(cycles.bench COMMAND tropic-bench cycles --smoke)
 endif()

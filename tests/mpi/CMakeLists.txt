@@ -6,7 +6,8 @@ target_include_directories(tropic_mpi_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tropic_mpi_harness PUBLIC tropic_test_support Tropic::mpi)
 
 tropic_add_test_program(test_mpi main.c probes.c
-  test_faults.c test_files.c test_layouts.c test_moves.c test_plans.c test_products.c)
+  test_faults.c test_files.c test_layouts.c test_moves.c test_plans.c test_products.c
+  test_sparse.c)
 target_link_libraries(test_mpi PRIVATE tropic_mpi_harness)
 target_link_options(test_mpi PRIVATE
   LINKER:--wrap=posix_memalign LINKER:--wrap=MPIX_Query_cuda_support)
@@ -54,4 +55,5 @@ endif()
 
 if(TROPIC_BUILD_BENCH)
   tropic_add_mpi_test(NAME mpi.bench RANKS 2 COMMAND $<TARGET_FILE:tropic-bench> summa --smoke)
+  tropic_add_mpi_test(NAME steps.bench RANKS 2 COMMAND $<TARGET_FILE:tropic-bench> steps --smoke)
 endif()

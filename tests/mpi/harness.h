@@ -85,6 +85,7 @@ int run_move_tests(void);
 int run_file_tests(void);
 int run_product_tests(void);
 int run_plan_tests(void);
+int run_sparse_tests(void);
 int run_fault_tests(void);
 
 #endif

@@ -9,6 +9,7 @@ int main(int argc, char **argv)
     failed += run_file_tests();
     failed += run_product_tests();
     failed += run_plan_tests();
+    failed += run_sparse_tests();
     failed += run_fault_tests();
     harness_close();
     return failed != 0;
