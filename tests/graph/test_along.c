@@ -31,6 +31,10 @@ static void by_name_or_number(void **state)
     assert_graph(text("x;y;km\n1;2;3\n2;3;4\n"), OPTIONS(ALONG("KM")), "i32 n=3 1>2:3/3 2>3:4/4");
     assert_graph(text("1 2 3 4\n2 3 5 6\n"), OPTIONS(.from_column = 1, .to_column = 2, ALONG("4")),
                  "i32 n=3 1>2:1/4 2>3:1/6");
+    /* A value that is also a heading makes no header of its row. */
+    assert_graph(text("p,q,kind,toll\n1,2,toll,3\n2,3,free,0\n"),
+                 OPTIONS(.from_column = 1, .to_column = 2, ALONG("toll")),
+                 "i32 n=3 1>2:1/3 2>3:1/0");
     assert_bad_file(text("1 2 3\n"), OPTIONS(ALONG("time")), "nothing is named \"time\"");
     assert_graph(text("from,to,weight,time\n"), OPTIONS(ALONG("time")), "i32 n=0");
 }
@@ -94,6 +98,8 @@ static void dictionaries(void **state)
     assert_bad_file(text("a b {'t': 1}\nb c {'t': 2"), OPTIONS(.unweighted = 1, ALONG("t")), ":2:");
     assert_graph(text("time flies {'weight': 2, 'time': 7}\nx y {'weight': 3, 'time': 8}\n"),
                  OPTIONS(ALONG("time")), "i32 n=4 time>flies:2/7 x>y:3/8");
+    assert_graph(text("time flies {'time': 7}\nx y {'time': 8}\n"), OPTIONS(.weight_name = "time"),
+                 "i32 n=4 time>flies:7 x>y:8");
 
     char contents[2048], *end = contents;
     for (int row = 0; row < 100; row++)

@@ -269,7 +269,7 @@ static tropic_status choose_along(const choice *job, tropic_along_column *along)
     const bool is_key = !number && has_dictionary_key(job, unheaded ? NULL : along->name);
     int column = 2;
     if (!is_key && find_given(job, number, number ? NULL : along->name, &column) != TROPIC_OK) {
-        tropic_add_hint("the name is that of --along");
+        tropic_add_hint("it was asked for by --along");
         return TROPIC_BAD_FILE;
     }
     along->is_weight = column == columns->weight &&

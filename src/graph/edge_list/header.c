@@ -1,7 +1,6 @@
 #include "graph/edge_list/header.h"
 
 #include "graph/edge_list/direction.h"
-#include "graph/parse/along.h"
 
 static void find_ends(tropic_header *header)
 {
@@ -97,11 +96,15 @@ static bool has_given_names(const tropic_graph_options *options, const tropic_fi
     bool found = false;
     for (int i = 0; i < 3; i++)
         found |= names[i] && tropic_find_heading(headings, names[i]) != TROPIC_NO_COLUMN;
+    return found;
+}
+
+static bool heads_along(const tropic_graph_options *options, const tropic_fields *headings)
+{
     for (int k = 0; k < options->along_count; k++)
-        found |= !tropic_along_number(options->along[k]) &&
-                 tropic_find_heading(headings, options->along[k]) != TROPIC_NO_COLUMN;
-    /* Beside a dictionary, the name is a vertex's that happens to be a key too. */
-    return found && !tropic_text_starts(tropic_field_at(headings, 2), "{");
+        if (tropic_find_heading(headings, options->along[k]) != TROPIC_NO_COLUMN)
+            return true;
+    return false;
 }
 
 static bool heads_directions(const tropic_sample *sample, const tropic_header *header,
@@ -134,10 +137,12 @@ tropic_status tropic_find_header(tropic_reader *reader, const tropic_sample *sam
             return TROPIC_OK;
     for (int i = rows - 1; i >= -1; i--) { /* upwards, as a title may hold a heading's word */
         const bool all_words = split_headings(sample, i, header);
+        /* Beside a dictionary, a given name is a vertex's that happens to be a key too. */
         if (header->row->text.at && header->headings.count >= 2 && fits_rows(sample, header) &&
+            !tropic_text_starts(tropic_field_at(&header->headings, 2), "{") &&
             (has_given_names(options, &header->headings) ||
-             (all_words &&
-              (header->row_names || heads_directions(sample, header, reader->fields)))))
+             (all_words && (header->row_names || heads_along(options, &header->headings) ||
+                            heads_directions(sample, header, reader->fields)))))
             return TROPIC_OK;
     }
     header->row = NULL;

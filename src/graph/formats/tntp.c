@@ -135,7 +135,7 @@ static tropic_status choose_along(tropic_reader *reader, const tntp *file,
 {
     int column = tropic_along_number(along->name) - 1;
     if (column < 0 && find_column(reader, file, along->name, &column) != TROPIC_OK) {
-        tropic_add_hint("the name is that of --along");
+        tropic_add_hint("it was asked for by --along");
         return TROPIC_BAD_FILE;
     }
     return tropic_place_along(reader, along, column, file->columns[0], file->columns[1]);

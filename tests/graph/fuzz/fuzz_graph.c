@@ -29,6 +29,7 @@ static void require(bool holds, const char *what)
 static tropic_graph_options decode_options(const uint8_t *bytes)
 {
     static const int columns[][3] = {{0, 0, 0}, {1, 2, 0}, {2, 3, 4}, {4, 1, 2}};
+    static const char *const along[] = {"4", "time"};
     const int a = bytes[0] ^ '0', b = bytes[1] ^ '0', c = bytes[2] ^ '0';
     tropic_graph_options options = TROPIC_GRAPH_OPTIONS_INIT;
     options.format = format;
@@ -50,6 +51,9 @@ static tropic_graph_options decode_options(const uint8_t *bytes)
         options.to_name = "v";
     }
     options.zeros = c >> 7 ? TROPIC_ZEROS_NONE : TROPIC_ZEROS_AUTO;
+    options.along = along;
+    options.along_count = b >> 7 ? 2 - (a >> 7) : 0;
+    options.takes_zones = b >> 7;
     return options;
 }
 
@@ -80,6 +84,19 @@ static void check_names(const tropic_graph *graph)
         require(tropic_graph_find_vertex(graph, name, &found) == TROPIC_OK && found == v,
                 "names are distinct and ascend");
     }
+}
+
+static void check_along_and_zones(const tropic_graph *graph, const tropic_graph_options *options)
+{
+    const tropic_edges *edges = tropic_graph_edges(graph);
+    const double *along = tropic_graph_along(graph);
+    require(!along == !options->along_count, "there are values if they were asked for");
+    for (int64_t i = 0; along && i < options->along_count * edges->count; i++)
+        require(!isnan(along[i]) || tropic_graph_warning(graph, 0), "a NaN has a warning");
+    int64_t count;
+    const int32_t *zones = tropic_graph_zones(graph, &count);
+    require(!count || (options->takes_zones && zones[count - 1] < edges->vertices),
+            "zones are vertices, and only for a caller that takes them");
 }
 
 static void check_failure(tropic_status status)
@@ -162,6 +179,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (status == TROPIC_OK) {
         check_edges(tropic_graph_edges(graph), options.semiring);
         check_names(graph);
+        check_along_and_zones(graph, &options);
         check_reading(graph);
         tropic_graph_destroy(graph);
     } else {
