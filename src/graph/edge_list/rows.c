@@ -50,9 +50,9 @@ static tropic_status blame_fields(const tropic_edge_list *list, tropic_text row)
 }
 
 /* With TROPIC_NO_MARK there is no edge, but there are its vertices. */
-static tropic_status insert_looked_up(tropic_edge_list *list, const tropic_text ends[2],
-                                      int32_t codes[2], tropic_direction_mark mark,
-                                      tropic_number weight)
+static inline tropic_status insert_looked_up(tropic_edge_list *list, const tropic_text ends[2],
+                                             int32_t codes[2], tropic_direction_mark mark,
+                                             tropic_number weight, const double *values)
 {
     tropic_reader *reader = list->reader;
     for (int i = 0; i < 2; i++) {
@@ -66,15 +66,17 @@ static tropic_status insert_looked_up(tropic_edge_list *list, const tropic_text 
         return TROPIC_OK;
     const uint64_t key = mark == TROPIC_BACKWARD ? tropic_edge_key(codes[1], codes[0])
                                                  : tropic_edge_key(codes[0], codes[1]);
-    return tropic_edge_set_add(&reader->edges, &reader->source, key,
-                               mark == TROPIC_BOTH_WAYS ? TROPIC_TWO_WAY : TROPIC_ONE_WAY, weight);
+    const tropic_way way = mark == TROPIC_BOTH_WAYS ? TROPIC_TWO_WAY : TROPIC_ONE_WAY;
+    if (values)
+        return tropic_edge_set_add_row(&reader->edges, &reader->source, key, way, weight, values);
+    return tropic_edge_set_add(&reader->edges, &reader->source, key, way, weight);
 }
 
 static tropic_status insert_edge(tropic_edge_list *list, const tropic_text ends[2],
                                  tropic_direction_mark mark, tropic_number weight)
 {
     int32_t codes[2] = {TROPIC_NAME_NOT_FOUND, TROPIC_NAME_NOT_FOUND};
-    return insert_looked_up(list, ends, codes, mark, weight);
+    return insert_looked_up(list, ends, codes, mark, weight, list->reader->values);
 }
 
 tropic_status tropic_flush_edge_queue(tropic_edge_list *list)
@@ -86,20 +88,19 @@ tropic_status tropic_flush_edge_queue(tropic_edge_list *list)
     tropic_name_table_look_up(&list->names, queue->ends, 2 * queue->count, codes);
     for (int64_t i = 0; i < queue->count; i++) {
         reader->source.line = queue->lines[i];
-        if (queue->values)
-            reader->edges.next_values = queue->values + i * reader->options.along_count;
+        const double *values =
+            queue->values ? queue->values + i * reader->options.along_count : NULL;
         TROPIC_TRY(insert_looked_up(list, queue->ends + 2 * i, codes + 2 * i, queue->marks[i],
-                                    queue->weights[i]));
+                                    queue->weights[i], values));
     }
     reader->source.line = line;
-    reader->edges.next_values = reader->values;
     queue->count = 0;
     queue->used = 0;
     return TROPIC_OK;
 }
 
-static tropic_status queue_edge(tropic_edge_list *list, const tropic_text ends[2],
-                                tropic_direction_mark mark, tropic_number weight)
+static inline tropic_status queue_edge(tropic_edge_list *list, const tropic_text ends[2],
+                                       tropic_direction_mark mark, tropic_number weight)
 {
     tropic_edge_queue *queue = &list->queue;
     const size_t bytes = tropic_text_length(ends[0]) + tropic_text_length(ends[1]);

@@ -78,10 +78,10 @@ static bool row_wins(const tropic_edge_set *set, tropic_record edge, tropic_reco
     return less || weighs_less(y, x, set->real) ? less == smallest : x.key < y.key;
 }
 
-void tropic_merge_parallel_edges(const tropic_edge_set *set, tropic_edge_records *list)
+__attribute__((always_inline)) static inline void merge(const tropic_edge_set *set,
+                                                        tropic_edge_records *list, bool has_rows)
 {
     const bool smallest = least_is_best(set->semiring), real = set->real;
-    const bool has_rows = set->rows.columns > 0;
     tropic_record *records = list->records;
     const int64_t count = list->count;
     int64_t kept = 0;
@@ -95,6 +95,14 @@ void tropic_merge_parallel_edges(const tropic_edge_set *set, tropic_edge_records
         records[kept++] = best;
     }
     list->count = kept;
+}
+
+void tropic_merge_parallel_edges(const tropic_edge_set *set, tropic_edge_records *list)
+{
+    if (set->rows.columns)
+        merge(set, list, true);
+    else
+        merge(set, list, false);
 }
 
 /* Estimates without a sort, from the distinct keys among those with the smallest hashes. */
@@ -135,8 +143,8 @@ static tropic_status blame_weight(const tropic_source *source, tropic_number wei
     return TROPIC_BAD_FILE;
 }
 
-static tropic_status append(tropic_edge_set *set, tropic_edge_records *list, uint64_t key,
-                            tropic_number weight)
+static inline tropic_status append(tropic_edge_set *set, tropic_edge_records *list, uint64_t key,
+                                   tropic_number weight)
 {
     if (list->count == list->capacity)
         TROPIC_TRY(make_room(set, list));
@@ -152,8 +160,10 @@ static tropic_status append(tropic_edge_set *set, tropic_edge_records *list, uin
     return TROPIC_OK;
 }
 
-tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, uint64_t key,
-                                  tropic_way way, tropic_number weight)
+/* Inlined twice, so that a read without rows spends nothing on them. */
+__attribute__((always_inline)) static inline tropic_status
+add(tropic_edge_set *set, const tropic_source *source, uint64_t key, tropic_way way,
+    tropic_number weight, const double *values)
 {
     const bool is_nan = tropic_number_is_nan(weight);
     if (!weight.whole && !set->typed && !set->real && !set->unweighted)
@@ -172,8 +182,20 @@ tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *sou
     }
     tropic_edge_records *list = &set->of[way];
     TROPIC_TRY(append(set, list, key, weight));
-    if (!set->rows.columns)
-        return TROPIC_OK;
-    return tropic_keep_row(&set->rows, source->line, set->next_values,
-                           &list->records[list->count - 1]);
+    return values
+               ? tropic_keep_row(&set->rows, source->line, values, &list->records[list->count - 1])
+               : TROPIC_OK;
+}
+
+tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, uint64_t key,
+                                  tropic_way way, tropic_number weight)
+{
+    return add(set, source, key, way, weight, NULL);
+}
+
+tropic_status tropic_edge_set_add_row(tropic_edge_set *set, const tropic_source *source,
+                                      uint64_t key, tropic_way way, tropic_number weight,
+                                      const double *values)
+{
+    return add(set, source, key, way, weight, values);
 }

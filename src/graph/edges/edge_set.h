@@ -21,7 +21,6 @@ typedef struct tropic_edge_set {
     bool unweighted;
     uint64_t largest; /* of the integer weights' sizes */
     tropic_row_table rows;
-    const double *next_values; /* for the row of the next edge; borrowed */
 } tropic_edge_set;
 
 /* The record that holds an edge's weight. */
@@ -65,6 +64,11 @@ void tropic_edge_set_fix_type(tropic_edge_set *set, tropic_type type);
 /* Drops a weight that means no edge, and blames the source's line for one that does not fit. */
 tropic_status tropic_edge_set_add(tropic_edge_set *set, const tropic_source *source, uint64_t key,
                                   tropic_way way, tropic_number weight);
+
+/* Takes its place in a set that has rows. */
+tropic_status tropic_edge_set_add_row(tropic_edge_set *set, const tropic_source *source,
+                                      uint64_t key, tropic_way way, tropic_number weight,
+                                      const double *values);
 
 /* Sorts one of the set's lists, and keeps the best of each run of parallel edges. Of equal
  * ones with rows, that is the first in the file. */

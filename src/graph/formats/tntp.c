@@ -211,9 +211,12 @@ static tropic_status read_link(tropic_reader *reader, tntp *file, tropic_text li
     if (file->columns[2] != TROPIC_NO_COLUMN)
         TROPIC_TRY(tropic_parse_weight(&reader->spelling, &reader->source, field[file->columns[2]],
                                        &weight));
-    if (reader->along)
-        TROPIC_TRY(tropic_parse_along(reader, false));
-    return tropic_add_edge(reader, ends[0], ends[1], weight);
+    if (!reader->along)
+        return tropic_add_edge(reader, ends[0], ends[1], weight);
+    TROPIC_TRY(tropic_parse_along(reader, false));
+    return tropic_edge_set_add_row(&reader->edges, &reader->source,
+                                   tropic_edge_key(ends[0], ends[1]), TROPIC_ONE_WAY, weight,
+                                   reader->values);
 }
 
 static tropic_status read_links(tropic_reader *reader, tntp *file)

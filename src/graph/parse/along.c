@@ -51,7 +51,6 @@ tropic_status tropic_begin_along(tropic_reader *reader)
         return TROPIC_OUT_OF_MEMORY;
     for (int k = 0; k < count; k++)
         reader->along[k].name = reader->options.along[k];
-    reader->edges.next_values = reader->values;
     return TROPIC_OK;
 }
 

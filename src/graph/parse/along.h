@@ -30,7 +30,7 @@ tropic_status tropic_refuse_along(const tropic_reader *reader, const char *forma
 tropic_status tropic_place_along(const tropic_reader *reader, tropic_along_column *along,
                                  int column, int from, int to);
 
-/* Parses the reader's fields into its `values`, for the next edge. */
+/* Parses the reader's fields into its `values`. */
 tropic_status tropic_parse_along(tropic_reader *reader, bool backward);
 
 /* Call with the finished edges' values. Refuses a key that no row has, and warns of NaNs. */
