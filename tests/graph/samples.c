@@ -83,7 +83,7 @@ static void describe(const tropic_graph *graph, int64_t along_count, FILE *out)
     const int32_t *zones = tropic_graph_zones(graph, &zone_count);
     assert_int_equal(along != NULL, along_count != 0);
     assert_int_equal(zones != NULL, zone_count != 0);
-    for (int64_t i = 0; i < zone_count; i++)
+    for (int64_t i = 0; zones && i < zone_count; i++)
         fprintf(out, "%s%s", i ? "," : " zones=", tropic_graph_vertex_name(graph, zones[i], from));
     if (tropic_graph_nan_count(graph))
         fprintf(out, " nan=%lld", (long long)tropic_graph_nan_count(graph));
@@ -94,7 +94,7 @@ static void describe(const tropic_graph *graph, int64_t along_count, FILE *out)
             fprintf(out, "%lld", (long long)((const int64_t *)edges->weights)[e]);
         else
             fprintf(out, "%.10g", weight_of(edges, e));
-        for (int64_t k = 0; k < along_count; k++)
+        for (int64_t k = 0; along && k < along_count; k++)
             fprintf(out, "/%.10g", along[k * edges->count + e]);
     }
 }
