@@ -23,6 +23,10 @@ extern bench_settings bench;
 /* The suites. Those that need MPI start and end it themselves. */
 void bench_cpu(void);
 void bench_cuda(void);
+void bench_pruning(void);
+void bench_cuda_pruning(void);
+void bench_sparse(void);
+void bench_cuda_sparse(void);
 void bench_closure(void);
 void bench_cycles(void);
 void bench_batches(void);

@@ -19,6 +19,14 @@ static const struct suite {
 #ifdef BENCH_HAS_CUDA
     {"cuda", "products on a GPU", bench_cuda},
 #endif
+#ifdef BENCH_HAS_PRUNING
+    {"pruning", "pruned products against dense ones, on CPU threads", bench_pruning},
+    {"sparse", "sparse x dense products on CPU threads", bench_sparse},
+#ifdef BENCH_HAS_CUDA
+    {"cuda-pruning", "pruned products against dense ones, on a GPU", bench_cuda_pruning},
+    {"cuda-sparse", "sparse x dense products on a GPU", bench_cuda_sparse},
+#endif
+#endif
 #ifdef BENCH_HAS_CLOSURE
     {"closure", "shortest paths in one process", bench_closure},
 #endif
@@ -59,7 +67,7 @@ static int usage(FILE *out, int status)
 {
     fputs("usage: tropic-bench [SUITE] [--only REGEX] [--data DIR] [--large | --smoke] [--json]\n"
           "  --only   run the cases whose names match\n"
-          "  --data   a folder of real graphs\n"
+          "  --data   a folder of real graphs, or for pruning of real operands\n"
           "  --large  the sizes for 16 cores or more\n"
           "  --smoke  tiny sizes, to see that it runs\n"
           "Suites (the first is the default):\n",

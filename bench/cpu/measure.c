@@ -159,6 +159,7 @@ void race(int count, contender *field)
 double run_product(const problem *job)
 {
     tropic_gemm_options options = TROPIC_GEMM_OPTIONS_INIT;
+    options.prune = TROPIC_PRUNE_OFF;
     options.witness = job->shape.witness ? &job->witness : NULL;
     options.c_counts = job->shape.counts ? &job->counts : NULL;
     bench_check(tropic_gemm(job->context, job->shape.semiring, &job->a, &job->b,

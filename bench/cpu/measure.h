@@ -67,4 +67,11 @@ double run_plain_loop(const problem *job);
 double (*openblas_runner(void))(const problem *job);
 double (*graphblas_runner(void))(const problem *job);
 
+/* A sparse x dense product in GraphBLAS, for f32 min-plus and i32 indices. Finishing checks the
+ * last entry against `c`. */
+const void *graphblas_prepare(const tropic_sparse_matrix *sparse, const tropic_matrix *dense,
+                              bool sparse_first);
+void graphblas_multiply(const void *prepared);
+void graphblas_finish(const void *prepared, const tropic_matrix *c);
+
 #endif

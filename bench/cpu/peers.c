@@ -2,6 +2,7 @@
 #include "measure.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,9 @@ static struct {
     int (*init)(int mode);
     int (*create)(void **matrix, void *type, uint64_t rows, uint64_t cols);
     int (*pack)(void *matrix, void **values, uint64_t bytes, bool all_equal, void *descriptor);
+    int (*import)(void **matrix, void *type, uint64_t rows, uint64_t cols, const uint64_t *offsets,
+                  const uint64_t *indices, const float *values, uint64_t offset_count,
+                  uint64_t index_count, uint64_t value_count, int format);
     int (*mxm)(void *c, void *mask, void *accumulate, void *semiring, void *a, void *b,
                void *descriptor);
     int (*extract)(float *value, void *matrix, uint64_t row, uint64_t col);
@@ -97,12 +101,64 @@ static double run_graphblas(const problem *job)
 
 runner graphblas_runner(void)
 {
+    if (grb.min_plus)
+        return run_graphblas;
     void *library = dlopen("libgraphblas.so", RTLD_NOW);
     const bool found =
         find(library, "GrB_init", &grb.init) && find(library, "GrB_Matrix_new", &grb.create) &&
         find(library, "GxB_Matrix_pack_FullR", &grb.pack) && find(library, "GrB_mxm", &grb.mxm) &&
+        find(library, "GrB_Matrix_import_FP32", &grb.import) &&
         find(library, "GrB_Matrix_extractElement_FP32", &grb.extract) &&
         find(library, "GrB_Matrix_free", &grb.release) && find(library, "GrB_FP32", &grb.fp32) &&
         find(library, "GrB_MIN_PLUS_SEMIRING_FP32", &grb.min_plus);
     return found && grb.init(1) == 0 ? run_graphblas : NULL;
+}
+
+/* ---- GraphBLAS: a sparse by a full matrix, with the conversions left out of its time ---- */
+
+typedef struct graphblas_product {
+    void *a, *b, *c;
+} graphblas_product;
+
+const void *graphblas_prepare(const tropic_sparse_matrix *sparse, const tropic_matrix *dense,
+                              bool sparse_first)
+{
+    if (!graphblas_runner())
+        return NULL;
+    const uint64_t rows = (uint64_t)sparse->rows, count = (uint64_t)sparse->count;
+    uint64_t *offsets = malloc((rows + 1 + count) * sizeof *offsets);
+    graphblas_product *product = malloc(sizeof *product);
+    bench_require(offsets && product, "out of memory");
+    for (uint64_t i = 0; i <= rows; i++)
+        offsets[i] = (uint64_t)((const int32_t *)sparse->offsets)[i];
+    for (uint64_t e = 0; e < count; e++)
+        offsets[rows + 1 + e] = (uint64_t)((const int32_t *)sparse->indices)[e];
+    void *matrix = NULL, *full = graphblas_matrix(dense, true);
+    bench_require(grb.import(&matrix, *grb.fp32, rows, (uint64_t)sparse->cols, offsets,
+                             offsets + rows + 1, sparse->values, rows + 1, count, count, 0) == 0,
+                  "GrB_Matrix_import");
+    free(offsets);
+    *product = (graphblas_product){sparse_first ? matrix : full, sparse_first ? full : matrix,
+                                   graphblas_matrix(dense, false)};
+    return product;
+}
+
+void graphblas_multiply(const void *prepared)
+{
+    const graphblas_product *product = prepared;
+    bench_require(grb.mxm(product->c, NULL, NULL, *grb.min_plus, product->a, product->b, NULL) == 0,
+                  "GrB_mxm");
+}
+
+void graphblas_finish(const void *prepared, const tropic_matrix *c)
+{
+    graphblas_product *product = (graphblas_product *)prepared;
+    /* An entry with no term is absent there. */
+    float last = INFINITY;
+    grb.extract(&last, product->c, (uint64_t)c->rows - 1, (uint64_t)c->cols - 1);
+    bench_require(last == ((const float *)c->data)[c->rows * c->cols - 1], "GraphBLAS disagrees");
+    grb.release(&product->a);
+    grb.release(&product->b);
+    grb.release(&product->c);
+    free(product);
 }

@@ -197,6 +197,12 @@ tropic_product tropic_product_terms(const tropic_product *product, int64_t first
     return part;
 }
 
+void tropic_product_resume(tropic_product *product)
+{
+    product->accumulate = true;
+    product->merge_witness = product->witness.data != NULL;
+}
+
 tropic_product tropic_product_matrices(const tropic_product *product, int64_t first, int64_t count)
 {
     tropic_product part = *product;

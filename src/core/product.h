@@ -41,6 +41,9 @@ tropic_product tropic_product_block(const tropic_product *product, int64_t row, 
  * `accumulate` and `merge_witness` for the pieces after the first. */
 tropic_product tropic_product_terms(const tropic_product *product, int64_t first, int64_t depth);
 
+/* Makes the product sum into outputs that already hold some of its terms, or any others. */
+void tropic_product_resume(tropic_product *product);
+
 /* `count` products of the batch, from number `first`. */
 tropic_product tropic_product_matrices(const tropic_product *product, int64_t first, int64_t count);
 

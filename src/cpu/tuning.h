@@ -108,4 +108,28 @@ enum {
     TROPIC_SEARCH_BYTES = 4096
 };
 
+/* ---- Pruning ---- */
+
+/* It is tried from this k, and if the dense kernel takes so many cycles for each k. That is 50
+ * times the cost of the first sample. */
+#define TROPIC_PRUNE_LEAST_DEPTH 256
+#define TROPIC_PRUNE_LEAST_CYCLES 6e3
+/* The first sample has so many rows and columns. The second has one for so many of those cycles. */
+#define TROPIC_PRUNE_FIRST_LINES 8
+#define TROPIC_PRUNE_LINE_CYCLES 1500
+
+/* In dense terms: a term with a kept factor, and a term of a repair, which waits for memory. */
+#define TROPIC_PRUNE_KEPT_COST 3.5
+#define TROPIC_PRUNE_REPAIR_COST 16
+/* In cycles: an element of C in each pass over it, and an element of A or B in the selection. */
+#define TROPIC_PRUNE_PASS_CYCLES 1.5
+#define TROPIC_PRUNE_SELECT_CYCLES 2.5
+/* The estimate must stay below this share of the dense kernel's time. */
+#define TROPIC_PRUNE_MOST_SHARE 0.75
+
+/* A block's most terms, its most rows or columns, and the memory for what either of them keep. */
+#define TROPIC_PRUNE_MOST_DEPTH 16384
+#define TROPIC_PRUNE_MOST_LINES 8192
+#define TROPIC_PRUNE_KEPT_BYTES (32 << 20)
+
 #endif

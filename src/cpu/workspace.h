@@ -14,4 +14,11 @@ typedef struct tropic_workspace {
  * and does not keep its contents. Asking for nothing allocates nothing. */
 tropic_status tropic_workspace_reserve(tropic_context *context, size_t bytes, char **data);
 
+/* The same, but a failure gives NULL and leaves the workspace as it was. */
+char *tropic_workspace_try(tropic_context *context, size_t bytes);
+
+/* Takes `count` items from `space` after its first `*used` bytes, in whole cache lines. With NULL
+ * it only counts. */
+void *tropic_carve(char *space, size_t *used, int64_t count, size_t item_bytes);
+
 #endif

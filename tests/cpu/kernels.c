@@ -182,7 +182,8 @@ static bool agrees_with_reference(walk *w, const test_matrix *x)
                                          product.merge_witness,
                                          if_present(&x[A_COUNTS]),
                                          if_present(&x[B_COUNTS]),
-                                         if_present(&want[C_COUNTS])};
+                                         if_present(&want[C_COUNTS]),
+                                         TROPIC_PRUNE_AUTO};
     ref_gemm(product.semiring, &product.a, &product.b,
              product.accumulate ? TROPIC_ACCUMULATE : TROPIC_OVERWRITE, &want[C].view, &options);
     bool right = run_fenced(&w->choice, &product);

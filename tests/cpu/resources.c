@@ -168,7 +168,8 @@ static void check_split_terms(int threads, int64_t m, int64_t n, bool counts)
     test_matrix want[] = {test_matrix_clone(&got[0]), test_matrix_clone(&got[1]),
                           test_matrix_clone(&got[2])};
     tropic_gemm_options options = {
-        sizeof options, &want[1].view, 3, 1, NULL, NULL, counts ? &want[2].view : NULL};
+        sizeof options,   &want[1].view, 3, 1, NULL, NULL, counts ? &want[2].view : NULL,
+        TROPIC_PRUNE_AUTO};
     ref_gemm(TROPIC_MIN_PLUS, &x.a.view, &x.b.view, TROPIC_ACCUMULATE, &want[0].view, &options);
     options.witness = &got[1].view;
     options.c_counts = counts ? &got[2].view : NULL;

@@ -8,6 +8,7 @@ int main(int argc, char **argv)
     failures += run_sweep_tests();
     failures += run_shape_tests();
     failures += run_sparse_tests();
+    failures += run_pruning_tests();
     failures += run_interface_tests();
     failures += run_backward_tests();
     failures += run_companion_tests();

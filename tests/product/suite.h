@@ -8,6 +8,7 @@ int run_value_tests(void);
 int run_sweep_tests(void);
 int run_shape_tests(void);
 int run_sparse_tests(void);
+int run_pruning_tests(void);
 int run_interface_tests(void);
 int run_backward_tests(void);
 int run_companion_tests(void);

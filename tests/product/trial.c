@@ -103,6 +103,7 @@ tropic_gemm_options trial_options(const recipe *plan, const tropic_matrix *views
     options.a_counts = plan->a_counts ? &views[A_COUNTS] : NULL;
     options.b_counts = plan->b_counts ? &views[B_COUNTS] : NULL;
     options.c_counts = plan->counts ? &views[C_COUNTS] : NULL;
+    options.prune = plan->prune;
     return options;
 }
 
@@ -303,7 +304,7 @@ tropic_status trial_multiply(const trial *run, tropic_context *context)
     const tropic_gemm_options options = trial_options(plan, run->placed);
     return tropic_gemm(context, plan->algebra.semiring, &run->placed[A], &run->placed[B],
                        plan->mode, &run->placed[C],
-                       plan->witness || plan->counts ? &options : NULL);
+                       plan->witness || plan->counts || plan->prune ? &options : NULL);
 }
 
 static void print_trial(const trial *run)

@@ -23,6 +23,7 @@ typedef struct recipe {
     bool witness, merge_witness;
     int64_t witness_offset;
     bool counts, a_counts, b_counts;
+    tropic_prune prune;
     uint64_t seed;
 } recipe;
 

@@ -8,6 +8,7 @@
 #include "cpu/entries.h"
 #include "cpu/isa.h"
 #include "cpu/product/serial.h"
+#include "cpu/prune/prune.h"
 #include "cpu/team.h"
 #include "cpu/tuning.h"
 #include "cpu/workspace.h"
@@ -173,8 +174,7 @@ static void run_plan(plan *job, char *workspace)
     } else {
         tropic_team_run(job->threads, job->depth_parts, run_terms, job);
         tropic_product whole = job->product;
-        whole.accumulate = true;
-        whole.merge_witness = whole.witness.data != NULL;
+        tropic_product_resume(&whole);
         for (int64_t part = 1; part < job->depth_parts; part++) {
             const tropic_product piece = terms_of(job, part);
             tropic_loops_of(whole.c.type)->absorb(&whole, &piece);
@@ -182,10 +182,42 @@ static void run_plan(plan *job, char *workspace)
     }
 }
 
+static tropic_status multiply_dense(tropic_context *context, const tropic_product *product)
+{
+    plan job;
+    char *workspace;
+    make_plan(context, product, &job);
+    TROPIC_TRY(
+        tropic_workspace_reserve(context, (size_t)job.threads * job.thread_bytes, &workspace));
+    run_plan(&job, workspace);
+    return TROPIC_OK;
+}
+
+/* Enough for any dense part of a product with no counts, and for `pruning` bytes. */
+static size_t bytes_for_parts(const tropic_context *context, const tropic_product *product,
+                              size_t pruning)
+{
+    const size_t dense = (size_t)tropic_context_threads(context) *
+                         tropic_cpu_workspace_bytes(product->c.type, product->c.rows,
+                                                    product->c.cols, product->a.cols);
+    return dense > pruning ? dense : pruning;
+}
+
+/* A product for whose pruning there is no memory runs dense. */
+static tropic_status multiply_one(tropic_context *context, const tropic_product *product)
+{
+    const size_t pruning = tropic_prune_bytes(product, tropic_context_threads(context));
+    char *workspace =
+        pruning ? tropic_workspace_try(context, bytes_for_parts(context, product, pruning)) : NULL;
+    return workspace ? tropic_prune_multiply(context, product, workspace, multiply_dense)
+                     : multiply_dense(context, product);
+}
+
 /* ---- A list: each large product on the whole team, and the rest one to a thread ---- */
 
 typedef struct product_list {
     const tropic_product *products;
+    int threads; /* the context's */
     int64_t count, parts;
     double large; /* in cycles */
     size_t thread_bytes;
@@ -198,12 +230,17 @@ static double cycles_of(const tropic_product *product)
     return tropic_choice_cycles(&choice, product) * (double)product->c.batch;
 }
 
+static bool is_large(const product_list *list, const tropic_product *product)
+{
+    return cycles_of(product) > list->large || tropic_prune_bytes(product, list->threads);
+}
+
 static void run_small_products(const void *argument, int64_t part, int thread)
 {
     const product_list *list = argument;
     const int64_t end = tropic_part_start(list->count, 1, list->parts, part + 1);
     for (int64_t i = tropic_part_start(list->count, 1, list->parts, part); i < end; i++) {
-        if (cycles_of(&list->products[i]) > list->large)
+        if (is_large(list, &list->products[i]))
             continue;
         plan job;
         make_plan(NULL, &list->products[i], &job);
@@ -214,6 +251,7 @@ static void run_small_products(const void *argument, int64_t part, int thread)
 static tropic_status multiply_list(tropic_context *context, product_list list)
 {
     double total = 0;
+    list.threads = tropic_context_threads(context);
     for (int64_t i = 0; i < list.count; i++)
         total += cycles_of(&list.products[i]);
     const int threads = tropic_team_size(context, total);
@@ -222,20 +260,17 @@ static tropic_status multiply_list(tropic_context *context, product_list list)
         list.large = 16 * TROPIC_CYCLES_PER_THREAD;
     plan job;
     for (int64_t i = 0; i < list.count; i++) {
-        make_plan(cycles_of(&list.products[i]) > list.large ? context : NULL, &list.products[i],
-                  &job);
+        make_plan(is_large(&list, &list.products[i]) ? context : NULL, &list.products[i], &job);
         if (job.thread_bytes > list.thread_bytes)
             list.thread_bytes = job.thread_bytes;
     }
-    TROPIC_TRY(
-        tropic_workspace_reserve(context, (size_t)threads * list.thread_bytes, &list.workspace));
-    for (int64_t i = 0; i < list.count && threads > 1; i++)
-        if (cycles_of(&list.products[i]) > list.large) {
-            make_plan(context, &list.products[i], &job);
-            run_plan(&job, list.workspace);
-        }
+    const size_t bytes = (size_t)threads * list.thread_bytes;
+    TROPIC_TRY(tropic_workspace_reserve(context, bytes, &list.workspace));
     list.parts = tropic_min(list.count, (int64_t)threads * 64);
     tropic_team_run(threads, list.parts, run_small_products, &list);
+    for (int64_t i = 0; i < list.count; i++)
+        if (is_large(&list, &list.products[i]))
+            TROPIC_TRY(multiply_one(context, &list.products[i]));
     return TROPIC_OK;
 }
 
@@ -245,13 +280,7 @@ tropic_status tropic_cpu_multiply(tropic_context *context, int64_t count,
 {
     if (count > 1)
         return multiply_list(context, (product_list){.products = products, .count = count});
-    plan job;
-    char *workspace;
-    make_plan(context, products, &job);
-    TROPIC_TRY(
-        tropic_workspace_reserve(context, (size_t)job.threads * job.thread_bytes, &workspace));
-    run_plan(&job, workspace);
-    return TROPIC_OK;
+    return multiply_one(context, products);
 }
 
 size_t tropic_cpu_workspace_bytes(tropic_type type, int64_t m, int64_t n, int64_t k)
@@ -275,8 +304,12 @@ size_t tropic_cpu_workspace_bytes(tropic_type type, int64_t m, int64_t n, int64_
 tropic_status tropic_cpu_reserve(tropic_context *context, tropic_type type, int64_t m, int64_t n,
                                  int64_t k)
 {
-    const size_t bytes = tropic_cpu_workspace_bytes(type, m, n, k);
+    const tropic_product product = {.a = tropic_view(NULL, type, TROPIC_HOST, m, k),
+                                    .b = tropic_view(NULL, type, TROPIC_HOST, k, n),
+                                    .c = tropic_view(NULL, type, TROPIC_HOST, m, n)};
+    const size_t pruning =
+        m && n ? tropic_prune_bytes(&product, tropic_context_threads(context)) : 0;
     char *workspace;
-    return tropic_workspace_reserve(context, (size_t)tropic_context_threads(context) * bytes,
+    return tropic_workspace_reserve(context, bytes_for_parts(context, &product, pruning),
                                     &workspace);
 }

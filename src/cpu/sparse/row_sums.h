@@ -205,9 +205,11 @@ static void multiply_rows(const tropic_product *product, const tropic_csr *a, in
     sum_tile tile, turned;
     sum_job job = {.product = product, .a = a, .top = top};
     for (job.row = 0; job.row < product->c.rows; job.row += SUM_ROWS)
-        for (job.col = 0; job.col < product->c.cols; job.col += PANEL_COLS) {
+        for (job.col = 0; job.col < product->c.cols; job.col += job.cols) {
             job.rows = tropic_min(SUM_ROWS, product->c.rows - job.row);
-            job.cols = tropic_min(PANEL_COLS, product->c.cols - job.col);
+            /* No panel may leave less than a vector for the next. */
+            const int64_t rest = product->c.cols - job.col;
+            job.cols = rest <= PANEL_COLS ? rest : tropic_min(PANEL_COLS, rest - LANES);
             const sum_job block =
                 turns ? (sum_job){&mirror, a, top, job.col, job.row, job.cols, job.rows} : job;
             prefetch_block(&block);

@@ -1,0 +1,129 @@
+/* What pruning decides. Any decision gives the right result, so only these tests see it. */
+#include "cpu/entries.h"
+#include "cpu/prune/prune.h"
+#include "data.h"
+#include "matrix.h"
+#include "testing.h"
+
+#include <stdlib.h>
+
+enum { SIDE = 768, DEPTH = 768 };
+
+typedef enum verdict { PRUNED, DECLINED, GAVE_UP } verdict;
+
+static verdict last_verdict;
+static test_matrix a, b, results[2], witnesses[2];
+
+static tropic_status run_dense(tropic_context *context, const tropic_product *given)
+{
+    tropic_product product = *given;
+    product.prune = TROPIC_PRUNE_OFF;
+    last_verdict = product.merge_witness ? GAVE_UP : DECLINED;
+    return tropic_cpu_multiply(context, 1, &product);
+}
+
+static tropic_product product_into(tropic_semiring semiring, int result)
+{
+    return (tropic_product){.semiring = semiring,
+                            .a = a.view,
+                            .b = b.view,
+                            .c = results[result].view,
+                            .witness = witnesses[result].view};
+}
+
+static verdict verdict_on(tropic_semiring semiring)
+{
+    const tropic_product pruned = product_into(semiring, 0), dense = product_into(semiring, 1);
+    tropic_context context = tropic_cpu_context(1);
+    const size_t bytes = tropic_prune_bytes(&pruned, 1);
+    assert_int_not_equal(bytes, 0);
+    char *workspace = malloc(bytes);
+    assert_ok(run_dense(&context, &dense));
+    last_verdict = PRUNED;
+    assert_ok(tropic_prune_multiply(&context, &pruned, workspace, run_dense));
+    assert_true(ref_same("c", &pruned.c, &dense.c));
+    assert_true(ref_same("witness", &pruned.witness, &dense.witness));
+    free(workspace);
+    tropic_cpu_backend.destroy(&context);
+    return last_verdict;
+}
+
+/* Three in a hundred elements of A stand out, so that any instruction set gains. */
+static void fill_factors(test_random *random)
+{
+    data_fill(random, TROPIC_MAX_TIMES, DATA_POSITIVE, &b.view);
+    for (float *x = a.view.data; x < (float *)a.view.data + (ptrdiff_t)SIDE * DEPTH; x++)
+        *x = (float)(random_fraction(random) + (random_between(random, 0, 99) < 3 ? 1e4 : 0));
+}
+
+static void flatten_row(int64_t row)
+{
+    const tropic_matrix line = tropic_view_block(a.view, row, 0, 1, DEPTH);
+    ref_fill(&line, ref_number(TROPIC_F32, 1));
+}
+
+static void the_sample_tells_data_that_prunes(void **state)
+{
+    (void)state;
+    test_random random = {1};
+    fill_factors(&random);
+    assert_int_equal(verdict_on(TROPIC_MAX_PLUS), PRUNED);
+    assert_int_equal(verdict_on(TROPIC_MAX_TIMES), PRUNED);
+    ref_set(&b.view, 0, DEPTH - 1, SIDE - 1, ref_number(TROPIC_F32, -5));
+    assert_int_equal(verdict_on(TROPIC_MAX_TIMES), DECLINED);
+    ref_fill(&a.view, ref_number(TROPIC_F32, 1));
+    ref_fill(&b.view, ref_number(TROPIC_F32, 2));
+    assert_int_equal(verdict_on(TROPIC_MAX_PLUS), DECLINED);
+}
+
+/* Flat rows that the sample happens to miss. */
+static void a_run_that_goes_badly_ends_dense(void **state)
+{
+    (void)state;
+    test_random random = {2};
+    verdict outcome = DECLINED;
+    for (int attempt = 0; attempt < 200 && outcome != GAVE_UP; attempt++) {
+        fill_factors(&random);
+        const int64_t period = 12;
+        for (int64_t row = 0; row < SIDE; row += period)
+            flatten_row(row + random_between(&random, 0, period - 1));
+        outcome = verdict_on(TROPIC_MAX_PLUS);
+    }
+    assert_int_equal(outcome, GAVE_UP);
+}
+
+static size_t bytes_for(tropic_type type, int64_t m, int64_t n, int64_t k, tropic_prune prune)
+{
+    const tropic_product product = {.prune = prune,
+                                    .a = tropic_view(NULL, type, TROPIC_HOST, m, k),
+                                    .b = tropic_view(NULL, type, TROPIC_HOST, k, n),
+                                    .c = tropic_view(NULL, type, TROPIC_HOST, m, n)};
+    return tropic_prune_bytes(&product, 2);
+}
+
+static void thin_and_small_products_are_never_sampled(void **state)
+{
+    (void)state;
+    const int64_t huge = INT64_C(1) << 30;
+    assert_int_equal(bytes_for(TROPIC_F32, huge, huge, 255, TROPIC_PRUNE_AUTO), 0);
+    assert_int_equal(bytes_for(TROPIC_F32, 8, huge, huge, TROPIC_PRUNE_AUTO), 0);
+    assert_int_equal(bytes_for(TROPIC_F32, 200, 200, huge, TROPIC_PRUNE_AUTO), 0);
+    assert_int_equal(bytes_for(TROPIC_F32, huge, huge, huge, TROPIC_PRUNE_OFF), 0);
+    assert_int_equal(bytes_for(TROPIC_BOOL, 4096, 4096, 4096, TROPIC_PRUNE_FORCE), 0);
+    assert_in_range(bytes_for(TROPIC_F32, 1, 1, 1, TROPIC_PRUNE_FORCE), 1, 1 << 20);
+    assert_in_range(bytes_for(TROPIC_F64, huge, huge, huge, TROPIC_PRUNE_AUTO), 1, 96 << 20);
+}
+
+int main(void)
+{
+    a = test_matrix_create(TROPIC_F32, SIDE, DEPTH, 1, LAYOUT_TIGHT);
+    b = test_matrix_create(TROPIC_F32, DEPTH, SIDE, 1, LAYOUT_TIGHT);
+    for (int i = 0; i < 2; i++) {
+        results[i] = test_matrix_create(TROPIC_F32, SIDE, SIDE, 1, LAYOUT_TIGHT);
+        witnesses[i] = test_matrix_create(TROPIC_I32, SIDE, SIDE, 1, LAYOUT_TIGHT);
+    }
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_sample_tells_data_that_prunes),
+                                       cmocka_unit_test(a_run_that_goes_badly_ends_dense),
+                                       cmocka_unit_test(thin_and_small_products_are_never_sampled)};
+    return cmocka_run_group_tests_name("pruning", tests, NULL, NULL) != 0;
+}
