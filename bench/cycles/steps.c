@@ -19,8 +19,10 @@ static simulation simulation_of(bool is_line, int64_t n, int64_t first, int64_t 
 {
     const int64_t count = rows * DEGREE;
     int32_t *offsets = malloc((size_t)(rows + 1 + count) * sizeof *offsets);
-    double *values = malloc((size_t)(count + 2 * rows) * sizeof *values);
-    bench_require(offsets && values, "memory for the model");
+    double *values = NULL;
+    bench_check(tropic_allocate(NULL, TROPIC_HOST, (size_t)(count + 2 * rows) * sizeof *values,
+                                (void **)&values));
+    bench_require(offsets != NULL, "memory for the model");
     for (int64_t row = 0; row <= rows; row++)
         offsets[row] = (int32_t)(row * DEGREE);
     for (int64_t e = 0; e < count; e++)
@@ -55,7 +57,7 @@ static double run_and_free(simulation *self, uint64_t *digest)
     tropic_mpi_spmm_plan_destroy(self->plan);
     tropic_context_destroy(self->context);
     free((void *)self->a.offsets);
-    free((void *)self->a.values);
+    tropic_free(NULL, TROPIC_HOST, (void *)self->a.values);
     return best;
 }
 

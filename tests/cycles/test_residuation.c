@@ -128,7 +128,7 @@ static void the_callers_rounding_is_kept(void **state)
 {
     (void)state;
     const double a = 0x1p-60, b = 1;
-    double x;
+    double x = 0;
     const tropic_matrix views[] = {tropic_view(&a, TROPIC_F64, TROPIC_HOST, 1, 1),
                                    tropic_view(&b, TROPIC_F64, TROPIC_HOST, 1, 1),
                                    tropic_view(&x, TROPIC_F64, TROPIC_HOST, 1, 1)};

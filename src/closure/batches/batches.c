@@ -88,7 +88,7 @@ static void close_all_small(tropic_comm *comm, chunk self)
     const tropic_matrix matrices = self.matrices, predecessors = self.predecessors;
     const int64_t n = matrices.rows;
     const int threads =
-        tropic_team_size(&comm->host, (double)matrices.batch * (double)(n * n * (n / 4 + 4)));
+        tropic_team_size(&comm->host, (double)matrices.batch * (double)(n * n * (n + 16)) / 4);
     self.per_task = tropic_ceil_div(TASK_ELEMENTS, n * n);
     self.workspace_bytes =
         2 * n *

@@ -67,6 +67,13 @@ static range range_of(const tile *self, tropic_semiring semiring)
     return found;
 }
 
+/* Until a cycle shows, each term joins two paths of under n edges. */
+static bool sums_fit(range weights, int64_t n)
+{
+    return 2 * (double)n * fmax(-(double)weights.low, (double)weights.high) <
+           (double)ELEMENT_HIGHEST;
+}
+
 static void start(const tile *self, tropic_semiring semiring)
 {
     const vector zero = vector_zero(semiring), none = (vector)((vector_signed){0} - 1);
@@ -106,11 +113,11 @@ TROPIC_INLINE void relax(tropic_semiring semiring, bool with_predecessors, const
 
 TROPIC_INLINE bool pivot_in(tropic_semiring semiring, const tile self)
 {
+    /* Listed first, since a branch on each row's entry would often be mispredicted. */
+    uint8_t rows[TROPIC_SMALL_VERTICES] = {0};
     for (int64_t k = 0; k < self.n; k++) {
         if (self.distances[k * self.stride + k] != scalar_one(semiring))
             return false;
-        /* Listed first, since a branch on each row's entry would often be mispredicted. */
-        uint8_t rows[TROPIC_SMALL_VERTICES];
         int count = 0;
         for (int64_t i = 0; i < self.n; i++) {
             rows[count] = (uint8_t)i;
@@ -123,7 +130,8 @@ TROPIC_INLINE bool pivot_in(tropic_semiring semiring, const tile self)
             for (int r = 0; r < count; r++)
                 relax(semiring, false, self, rows[r], k);
     }
-    for (int64_t k = 0; k < self.n; k++)
+    /* Rounding can close a cycle behind its pivots. */
+    for (int64_t k = 0; ELEMENT_IS_FLOAT && k < self.n; k++)
         if (self.distances[k * self.stride + k] != scalar_one(semiring))
             return false;
     return true;
@@ -156,14 +164,12 @@ static bool close_small(tropic_semiring semiring, const tropic_matrix *matrix,
                        predecessors->data ? (element_signed *)workspace + n * stride : NULL};
     const bool multiplies = semiring_multiplies(semiring);
     const bool accumulates = !ELEMENT_IS_LOGICAL && (multiplies || semiring_adds(semiring));
-    const bool minimises = semiring_minimises(semiring);
     pack(&self, matrix, scalar_zero(semiring));
     const range weights = accumulates ? range_of(&self, semiring) : (range){0, 0};
     const bool improves =
-        accumulates && (minimises ? weights.low : weights.high) != scalar_one(semiring);
-    const double longest = 2 * (double)n * fmax(-(double)weights.low, (double)weights.high);
+        accumulates && scalar_sum(semiring, weights.low, weights.high) != scalar_one(semiring);
     if ((multiplies && (double)weights.low < 0) ||
-        (ELEMENT_IS_INTEGER && improves && (multiplies || longest >= (double)ELEMENT_HIGHEST)))
+        (ELEMENT_IS_INTEGER && improves && (multiplies || !sums_fit(weights, n))))
         return false;
     start(&self, semiring);
     if (!WITH_CONSTANT_SEMIRING(semiring, pivot_in, self))
@@ -173,7 +179,7 @@ static bool close_small(tropic_semiring semiring, const tropic_matrix *matrix,
     if (ELEMENT_IS_INTEGER && accumulates && !improves) {
         /* A distance that saturated to the zero is the product of two that did not. */
         const range distances = range_of(&self, semiring);
-        const element worst = minimises ? distances.high : distances.low;
+        const element worst = semiring_minimises(semiring) ? distances.high : distances.low;
         if (scalar_is_zero(semiring, scalar_product(semiring, worst, worst)))
             return false;
     }
