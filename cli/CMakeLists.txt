@@ -4,7 +4,7 @@ add_library(tropic_cli_parts STATIC
   launch/device.c launch/progress.c launch/signals.c launch/world.c
   commands/apsp.c commands/gemm.c commands/generate.c commands/help.c commands/info.c
   commands/input.c commands/outputs.c commands/path.c commands/report.c commands/result.c
-  commands/sources.c)
+  commands/vertices.c)
 target_include_directories(tropic_cli_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tropic_cli_parts PUBLIC
   Tropic::mpi Tropic::graph MPI::MPI_C OpenMP::OpenMP_C ZLIB::ZLIB m)

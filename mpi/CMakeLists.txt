@@ -9,7 +9,7 @@ tropic_add_component(tropic_mpi mpi
   closure/closure.c
   closure/checkpoint/calls.c closure/checkpoint/checkpoint.c closure/checkpoint/identity.c
   closure/checkpoint/manifest.c closure/checkpoint/shares.c closure/checkpoint/summary.c
-  closure/job/apsp.c closure/job/clock.c closure/job/input.c closure/job/plan.c closure/job/solve.c)
+  closure/job/apsp.c closure/job/clock.c closure/job/input.c closure/job/plan.c closure/job/question.c closure/job/rows.c closure/job/solve.c)
 target_include_directories(tropic_mpi PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tropic_mpi PUBLIC Tropic::core Tropic::graph MPI::MPI_C
   PRIVATE OpenMP::OpenMP_C ZLIB::ZLIB m)

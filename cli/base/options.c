@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_RANKS = 1 << 24, MAX_BLOCK = 1 << 24, MAX_COLUMN = 65536 };
@@ -17,6 +18,14 @@ enum flag_code {
     PRED = 256,
     WITNESS,
     SOURCES,
+    TARGETS,
+    NO_THROUGH,
+    CUTOFF,
+    NEAREST,
+    ORIGINS,
+    PER_SOURCE,
+    ALONG,
+    METHOD,
     JSON,
     DRY_RUN,
     RANKS,
@@ -55,6 +64,14 @@ static const struct flag {
     {"pred", PRED, APSP, "a file name"},
     {"witness", WITNESS, GEMM, "a file name"},
     {"sources", SOURCES, APSP, "V,V,... or @FILE"},
+    {"targets", TARGETS, APSP, "V,V,... or @FILE"},
+    {"no-through", NO_THROUGH, APSP, "V,V,... or @FILE"},
+    {"cutoff", CUTOFF, APSP, "a distance"},
+    {"nearest", NEAREST, APSP, NULL},
+    {"origins", ORIGINS, APSP, "a file name"},
+    {"per-source", PER_SOURCE, APSP, "a file name"},
+    {"along", ALONG, APSP, "COLUMN=FILE, up to 8 times"},
+    {"method", METHOD, APSP, "auto, dense, elimination, tree or dijkstra"},
     {"json", JSON, APSP | PATH | INFO, NULL},
     {"dry-run", DRY_RUN, APSP, NULL},
     {"ranks", RANKS, APSP, "a count of ranks, up to 16777216"},
@@ -143,10 +160,41 @@ static bool parse_name(const char *text, const char **name)
     return *text != '\0';
 }
 
+static bool parse_method(const char *text, tropic_method *method)
+{
+    for (*method = 0; tropic_method_name(*method); ++*method)
+        if (is(text, tropic_method_name(*method)))
+            return true;
+    return false;
+}
+
+static bool parse_cutoff(const char *text, options *parsed)
+{
+    char *end;
+    parsed->cutoff = strtod(text, &end);
+    return parsed->has_cutoff = end > text && !*end && !isnan(parsed->cutoff);
+}
+
+/* A file's name is likelier than a column's to hold an equals sign. */
+static bool parse_along(const char *text, options *parsed)
+{
+    tropic_graph_options *graph = &parsed->graph;
+    const char *sign = strchr(text, '=');
+    if (!sign || sign == text || !sign[1] || graph->along_count == TROPIC_MPI_MAX_SKIMS ||
+        sign - text >= (int)sizeof *parsed->along_names)
+        return false;
+    graph->along = parsed->along;
+    parsed->along[graph->along_count] =
+        memcpy(parsed->along_names[graph->along_count], text, (size_t)(sign - text));
+    parsed->sums[graph->along_count++] = sign + 1;
+    return true;
+}
+
 static void apply_switch(enum flag_code code, options *parsed)
 {
     parsed->help |= code == HELP;
     parsed->json |= code == JSON;
+    parsed->nearest |= code == NEAREST;
     parsed->dry_run |= code == DRY_RUN;
     parsed->graph.undirected |= code == UNDIRECTED;
     parsed->graph.unweighted |= code == UNWEIGHTED;
@@ -164,6 +212,20 @@ static bool apply_value(enum flag_code code, const char *value, options *parsed)
         return parse_name(value, &parsed->witness);
     case SOURCES:
         return parse_name(value, &parsed->sources);
+    case TARGETS:
+        return parse_name(value, &parsed->targets);
+    case NO_THROUGH:
+        return parse_name(value, &parsed->no_through);
+    case CUTOFF:
+        return parse_cutoff(value, parsed);
+    case ORIGINS:
+        return parse_name(value, &parsed->origins);
+    case PER_SOURCE:
+        return parse_name(value, &parsed->per_source);
+    case ALONG:
+        return parse_along(value, parsed);
+    case METHOD:
+        return parse_method(value, &parsed->method);
     case CHECKPOINT:
         return parse_name(value, &parsed->checkpoint);
     case RANKS:
@@ -246,6 +308,13 @@ static outcome check_combination(command_id command, options *parsed)
         return FAIL(BAD_INPUT, "--weight takes a column, by name or counted from 1");
     if (command == GENERATE && graph->format > TROPIC_FORMAT_NPY)
         return FAIL(BAD_INPUT, "generate writes only --format mtx, gr, edges or npy");
+    if (parsed->pred && (parsed->targets || parsed->nearest))
+        return FAIL(BAD_INPUT, "--pred cannot go with %s: a path needs its source's whole row",
+                    parsed->targets ? "--targets" : "--nearest");
+    if (parsed->origins && !parsed->nearest)
+        return FAIL(BAD_INPUT, "--origins needs --nearest");
+    if (parsed->nearest && !parsed->sources)
+        return FAIL(BAD_INPUT, "--nearest needs --sources");
     if (parsed->ranks && !parsed->dry_run)
         return FAIL(BAD_INPUT,
                     "--ranks goes with --dry-run; to run on %" PRId64 " ranks, start "
@@ -272,6 +341,7 @@ outcome options_parse(command_id command, int argc, char **argv, options *parsed
                                 NULL, (int)flags[i].code};
     *parsed = (options){
         .graph = TROPIC_GRAPH_OPTIONS_INIT, .checkpoint_every = INFINITY, .time_limit = INFINITY};
+    parsed->graph.takes_zones = 1;
     for (int code; (code = getopt_long(argc, argv, ":ho:", table, NULL)) != -1;)
         TRY(apply(command, code, argv, parsed));
     parsed->operands = argv + optind;

@@ -13,8 +13,9 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { DISTANCES, PREDECESSORS, NAMES, OUTPUTS };
+enum { DISTANCES, PREDECESSORS, ORIGINS, PER_SOURCE, NAMES, SUMS, OUTPUTS = MAX_OUTPUTS };
 
 typedef struct run_state {
     job shown;
@@ -35,20 +36,26 @@ static outcome start(run_state *run, tropic_mpi_scenario *scenario)
                     given->grid_rows, given->grid_cols, in_grid);
     TRY(world_arrange(elsewhere ? 0 : given->grid_rows, elsewhere ? 0 : given->grid_cols));
     char ids[PATH_MAX];
-    const char *matrix = given->output ? given->output : given->pred;
-    const char *const names[OUTPUTS] = {given->output, given->pred, matrix ? ids : NULL};
-    const char *const inputs[] = {
-        given->operands[0], given->sources && *given->sources == '@' ? given->sources + 1 : NULL};
+    const char *matrix = given->output    ? given->output
+                         : given->pred    ? given->pred
+                         : given->origins ? given->origins
+                                          : given->sums[0];
+    const char *names[OUTPUTS] = {given->output, given->pred, given->origins, given->per_source,
+                                  matrix ? ids : NULL};
+    const char *const inputs[] = {given->operands[0], vertices_file(given->sources),
+                                  vertices_file(given->targets), vertices_file(given->no_through)};
+    memcpy(names + SUMS, given->sums, sizeof given->sums);
     if (matrix)
         names_path(matrix, ids);
     TRY(outputs_check(names, OUTPUTS, inputs, COUNT_OF(inputs)));
     const bool any_gpu = given->dry_run && given->device == DEVICE_CUDA;
     TRY(device_choose(any_gpu ? DEVICE_AUTO : given->device));
     run->shown.on_gpu = world.on_gpu || any_gpu;
-    *scenario = (tropic_mpi_scenario){sizeof *scenario, (int)(in_grid ? in_grid : given->ranks),
-                                      given->grid_rows, any_gpu,
-                                      given->output,    given->pred,
-                                      given->checkpoint};
+    *scenario = (tropic_mpi_scenario){sizeof *scenario,  (int)(in_grid ? in_grid : given->ranks),
+                                      given->grid_rows,  any_gpu,
+                                      given->output,     given->pred,
+                                      given->checkpoint, given->origins,
+                                      given->per_source, given->sums};
     if (given->dry_run)
         return DONE;
     if (given->checkpoint)
@@ -161,7 +168,19 @@ static tropic_mpi_apsp_options describe(run_state *run)
         .time_limit = isfinite(seconds_left) ? fmax(seconds_left, DBL_MIN) : 0,
         .block = given->block,
         .progress = given->dry_run ? NULL : on_progress,
-        .user_data = run};
+        .user_data = run,
+        .method = given->method,
+        .targets = run->shown.targets.vertices,
+        .target_count = run->shown.targets.count,
+        .no_through = run->shown.zones.vertices,
+        .no_through_count = run->shown.zones.count,
+        .cutoff = given->has_cutoff ? &given->cutoff : NULL,
+        .nearest = given->nearest,
+        .along = run->shown.graph.graph ? tropic_graph_along(run->shown.graph.graph) : NULL,
+        .origins = outputs[ORIGINS],
+        .per_source = outputs[PER_SOURCE],
+        .sums = outputs + SUMS,
+        .skims = given->graph.along_count};
 }
 
 static outcome run_job(run_state *run)
@@ -173,7 +192,10 @@ static outcome run_job(run_state *run)
     const double began = now();
     const outcome opened = input_open(&shown->graph, given);
     TRY(opened == STOPPED ? explain_stop(run, signals_stop_request()) : opened);
-    TRY(sources_read(&shown->sources, given->sources, &shown->graph));
+    TRY(vertices_read(&shown->sources, "--sources", given->sources, &shown->graph));
+    TRY(vertices_read(&shown->targets, "--targets", given->targets, &shown->graph));
+    TRY(vertices_read(&shown->zones, "--no-through", given->no_through, &shown->graph));
+    TRY(vertices_add_zones(&shown->zones, &shown->graph));
     const double reading = now() - began;
     const tropic_mpi_apsp_options settings = describe(run);
     if (given->dry_run) {
@@ -189,6 +211,14 @@ static outcome run_job(run_state *run)
     TRY(explain(run, tropic_mpi_apsp(world.grid, world.context, given->graph.semiring, &settings,
                                      &shown->report)));
     shown->report.read_seconds += reading;
+    if (shown->report.leaves_range)
+        say("warning: some paths may have left the range of %s, and then show as no path or as "
+            "infinite%s",
+            tropic_type_name(shown->report.type),
+            given->graph.semiring == TROPIC_MAX_TIMES || given->graph.semiring == TROPIC_MIN_TIMES
+                ? "; the weights' logarithms, in max-plus or min-plus, would not"
+            : shown->report.type == TROPIC_F32 ? "; use --type f64"
+                                               : "");
     report_result(shown);
     return DONE;
 }
@@ -204,6 +234,8 @@ outcome command_apsp(const options *given)
     outputs_close();
     tropic_mpi_checkpoint_close(run.checkpoint);
     free(run.shown.sources.vertices);
+    free(run.shown.targets.vertices);
+    free(run.shown.zones.vertices);
     tropic_graph_destroy(run.shown.graph.graph);
     return result;
 }

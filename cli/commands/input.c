@@ -112,7 +112,7 @@ static bool suits_blocks(const char *path, const tropic_graph_options *how)
     const bool as_stored = !how->undirected && !how->unweighted && !how->has_skip_rows &&
                            !how->from_column && !how->from_name && !how->weight_column &&
                            !how->weight_name && !how->delimiter && !how->decimal_mark &&
-                           how->zeros != TROPIC_ZEROS_NONE;
+                           !how->along_count && how->zeros != TROPIC_ZEROS_NONE;
     return as_stored && (how->format == TROPIC_FORMAT_AUTO || how->format == TROPIC_FORMAT_NPY) &&
            tropic_npy_is_file(path);
 }

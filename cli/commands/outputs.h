@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <tropic/mpi.h>
 
-enum { MAX_OUTPUTS = 3 };
+enum { MAX_OUTPUTS = 5 + TROPIC_MPI_MAX_SKIMS };
 
 /* In the order of their names. NULL where there is none. */
 extern tropic_mpi_output *outputs[MAX_OUTPUTS];

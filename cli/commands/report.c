@@ -75,15 +75,19 @@ static void print_job(const job *run)
                work->vertices, work->edges >= 0 ? edges.text : "null", work->rows, semiring, type,
                ranks, work->grid_rows, work->grid_cols, world.place->threads, device_name(run),
                work->core, work->block);
+        printf(", \"columns\": %" PRId64 ", \"method\": \"%s\"", work->columns,
+               tropic_method_name(work->method));
         print_reading(run);
         return;
     }
     printf("graph      %" PRId64 " vertices, %s edges; %s in %s\n", work->vertices,
            work->edges >= 0 ? edges.text : "dense", semiring, type);
     print_reading(run);
-    printf("method     %" PRId64 " vertices eliminated, a core of %" PRId64 " in blocks of %" PRId64
-           "\n",
-           work->vertices - work->core, work->core, work->block);
+    printf("method     %s", tropic_method_name(work->method));
+    if (work->core > 0 || work->method == TROPIC_METHOD_ELIMINATION)
+        printf(": %" PRId64 " vertices eliminated, a core of %" PRId64 " in blocks of %" PRId64,
+               work->vertices - smaller(work->core, work->vertices), work->core, work->block);
+    printf("\n");
     printf("ranks      %d in a %dx%d grid, on %s, with %d thread(s) each\n", ranks, work->grid_rows,
            work->grid_cols, device_name(run), world.place->threads);
 }
@@ -131,7 +135,7 @@ void report_result(const job *run)
         return;
     }
     printf("reachable  %" PRId64 " of %" PRId64 " pairs\n", figures->reachable_pairs,
-           run->report.rows * run->report.vertices);
+           run->report.rows * run->report.columns);
     if (figures->finite_pairs)
         printf("distances  from %s to %s, sum %s\n", least.text, most.text, sum.text);
     printf("seconds    read %.3f, solve %.3f, write %.3f\n", figures->read_seconds,
@@ -143,10 +147,14 @@ void report_plan(const job *run, const char *obstacle)
     if (world.rank != 0)
         return;
     const tropic_mpi_apsp_report *planned = &run->report;
-    const double distances = npy_bytes(planned->rows, planned->vertices, planned->type);
+    const options *given = run->given;
+    const double distances = npy_bytes(planned->rows, planned->columns, planned->type);
     const double bytes =
-        (run->given->output ? distances : 0) +
-        (run->given->pred ? npy_bytes(planned->rows, planned->vertices, TROPIC_I32) : 0);
+        (given->output ? distances : 0) +
+        (given->pred || given->origins ? npy_bytes(planned->rows, planned->columns, TROPIC_I32)
+                                       : 0) +
+        (given->per_source ? npy_bytes(planned->rows, 3, TROPIC_F64) : 0) +
+        (double)given->graph.along_count * npy_bytes(planned->rows, planned->columns, TROPIC_F64);
     const double result = bytes ? bytes : distances, seconds = planned->predicted_seconds;
     print_job(run);
     if (run->given->json) {

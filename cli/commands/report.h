@@ -2,7 +2,7 @@
 #ifndef TROPIC_CLI_REPORT_H
 #define TROPIC_CLI_REPORT_H
 
-#include "commands/sources.h"
+#include "commands/vertices.h"
 
 #include <tropic/mpi.h>
 
@@ -10,7 +10,7 @@
 typedef struct job {
     const options *given;
     input graph;
-    source_list sources;
+    vertex_list sources, targets, zones;
     tropic_mpi_apsp_report report;
     bool on_gpu;
 } job;

@@ -21,6 +21,9 @@ tropic_status tropic_cuda_inspect(tropic_context *context, tropic_semiring semir
                                   int32_t *predecessors, int32_t *findings);
 tropic_status tropic_cuda_collapse_walks(tropic_context *context,
                                          const tropic_matrix *predecessors);
+tropic_status tropic_cuda_sweep_tree(tropic_context *context, tropic_semiring semiring,
+                                     const tropic_descent *descent, const tropic_lanes *lanes,
+                                     void *labels, tropic_tally *tallies);
 
 /* Queues a scan that leaves `count` ranges, a multiple of TROPIC_SCAN_WARPS, to be merged. */
 enum { TROPIC_SCAN_WARPS = 8 };

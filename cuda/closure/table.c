@@ -47,4 +47,5 @@ static tropic_status scan(tropic_context *context, tropic_semiring semiring,
 const tropic_closure_kernels tropic_cuda_closure_kernels = {
     tropic_cuda_close_tile, scan,
     tropic_cuda_sweep,      tropic_cuda_multiply_sparse,
-    tropic_cuda_inspect,    tropic_cuda_collapse_walks};
+    tropic_cuda_inspect,    tropic_cuda_collapse_walks,
+    tropic_cuda_sweep_tree};

@@ -81,6 +81,8 @@ void tropic_mpi_checkpoint_close(tropic_mpi_checkpoint *checkpoint);
 
 /* ---- Shortest paths from a graph to files ---- */
 
+#define TROPIC_MPI_MAX_SKIMS 8
+
 /* Start from TROPIC_MPI_APSP_OPTIONS_INIT. */
 typedef struct tropic_mpi_apsp_options {
     size_t size;
@@ -114,12 +116,27 @@ typedef struct tropic_mpi_apsp_options {
      * nothing to save, is reported too. The report is up to date whenever it runs. */
     tropic_progress_callback progress;
     void *user_data;
+
+    /* Rank 0's, as in tropic_closure_options. `names` then lists the targets. A job that resumes
+     * keeps its checkpoint's method. With `nearest`, the result is one row. */
+    tropic_method method;
+    const int32_t *targets, *no_through;
+    int64_t target_count, no_through_count;
+    const double *cutoff;
+    int nearest;
+    const double *along;
+
+    /* More outputs, or NULL, for those matrices. Each of the `skims` has a file in `sums`. */
+    tropic_mpi_output *origins, *per_source;
+    tropic_mpi_output *const *sums;
+    int64_t skims; /* at most TROPIC_MPI_MAX_SKIMS */
 } tropic_mpi_apsp_options;
 
 #define TROPIC_MPI_APSP_OPTIONS_INIT                                                              \
     {                                                                                             \
         sizeof(tropic_mpi_apsp_options), NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, NULL, NULL, \
-            0, 0, 0, NULL, NULL                                                                   \
+            0, 0, 0, NULL, NULL, TROPIC_METHOD_AUTO, NULL, NULL, 0, 0, NULL, 0, NULL, NULL, NULL, \
+            NULL, 0                                                                               \
     }
 
 /* Start from TROPIC_MPI_APSP_REPORT_INIT. It is filled as far as the call came. */
@@ -127,10 +144,11 @@ typedef struct tropic_mpi_apsp_report {
     size_t size;
 
     /* The graph. Edges leave out self-loops, and are -1 until a dense matrix has been read. */
-    int64_t vertices, edges, nan_count, rows;
+    int64_t vertices, edges, nan_count, rows, columns;
     tropic_type type;
 
     /* The plan. The core is what is closed as a dense matrix. */
+    tropic_method method;
     int grid_rows, grid_cols;
     tropic_memory core_memory;
     int64_t core, block;
@@ -151,15 +169,16 @@ typedef struct tropic_mpi_apsp_report {
     int64_t integer_min, integer_max;
     long double real_sum;
     double real_min, real_max;
+    int leaves_range; /* a float distance may have become infinite, or the zero */
 
     /* This rank's, in this call. Writing includes the summary and copies from a GPU. */
     double read_seconds, solve_seconds, write_seconds, checkpoint_seconds;
 } tropic_mpi_apsp_report;
 
-#define TROPIC_MPI_APSP_REPORT_INIT                                                               \
-    {                                                                                             \
-        sizeof(tropic_mpi_apsp_report), 0, 0, 0, 0, TROPIC_F32, 0, 0, TROPIC_HOST, 0, 0, 0, 0, 0, \
-            0, 0, 0, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0                                 \
+#define TROPIC_MPI_APSP_REPORT_INIT                                                              \
+    {                                                                                            \
+        sizeof(tropic_mpi_apsp_report), 0, 0, 0, 0, 0, TROPIC_F32, TROPIC_METHOD_AUTO, 0, 0,     \
+            TROPIC_HOST, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 /* Collective. Finds the best paths, as `tropic apsp` does. Before any heavy work it refuses a job
@@ -175,15 +194,17 @@ typedef struct tropic_mpi_scenario {
     int ranks, grid_rows; /* 0 for both: this grid. 0 for the rows alone: the squarest */
     int on_gpu;           /* non-zero: on GPUs, even if this context has none */
     const char *distances_path, *predecessors_path, *checkpoint_directory; /* or NULL */
+    const char *origins_path, *per_source_path;
+    const char *const *sums_paths; /* one for each of the options' skims */
 } tropic_mpi_scenario;
 
-#define TROPIC_MPI_SCENARIO_INIT                               \
-    {                                                          \
-        sizeof(tropic_mpi_scenario), 0, 0, 0, NULL, NULL, NULL \
+#define TROPIC_MPI_SCENARIO_INIT                                                 \
+    {                                                                            \
+        sizeof(tropic_mpi_scenario), 0, 0, 0, NULL, NULL, NULL, NULL, NULL, NULL \
     }
 
 /* Collective. Plans that job, with the scenario's paths in place of the options' handles, and
- * writes nothing. It reads and eliminates a sparse graph, but reads only the start of a dense one.
+ * writes nothing. It reads and orders a sparse graph, but reads only the start of a dense one.
  * If one rank of the plan would be refused here, it returns that refusal with the plan filled in.
  */
 tropic_status tropic_mpi_closure_estimate(tropic_mpi_grid *grid, tropic_context *context,

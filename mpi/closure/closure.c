@@ -1,6 +1,8 @@
 /* The public closures across ranks. */
 #include "closure/calls/options.h"
+#include "closure/sparse/elimination/core.h"
 #include "closure/sparse/matrix.h"
+#include "closure/sparse/table/answer.h"
 #include "core/check.h"
 #include "mpi/comm/comm.h"
 #include "mpi/comm/matrix.h"
@@ -56,15 +58,21 @@ static void sign_graph(tropic_comm *comm, const tropic_solver *solver)
     tropic_sign_bytes(signature, "edges.to", edges->to, count * sizeof *edges->to);
     tropic_sign_bytes(signature, "edges.weights", edges->weights,
                       edges->weights ? count * tropic_type_size(edges->type) : 0);
-    tropic_sign_bytes(signature, "the order of elimination", solver->elimination.vertices,
-                      (size_t)solver->elimination.eliminated * sizeof(int32_t));
 }
 
-static tropic_dist_matrix check_core(tropic_comm *comm, const tropic_solver *solver,
+static void sign_order(tropic_comm *comm, const int32_t *order, int64_t count)
+{
+    tropic_sign_bytes(tropic_signature_of(comm), "the order of elimination", order,
+                      (size_t)count * sizeof *order);
+}
+
+static tropic_dist_matrix check_core(tropic_comm *comm, tropic_solver *solver,
                                      const tropic_mpi_matrix *core)
 {
     tropic_mpi_grid *grid = comm->network->grid;
-    TROPIC_DO(comm, tropic_check_present("solver", solver));
+    TROPIC_DO(comm, tropic_check_steps(solver));
+    if (tropic_works(comm))
+        tropic_provide_core(comm, solver, &(tropic_closure_options){0});
     TROPIC_DO(comm, tropic_mpi_check_output(grid, comm->context, "core", core,
                                             tropic_signature_of(comm)));
     TROPIC_DO(comm, tropic_check_core(solver, core->layout.rows, core->layout.cols, &core->local));
@@ -81,8 +89,10 @@ tropic_status tropic_mpi_solver_close_core(tropic_mpi_grid *grid, tropic_solver 
     tropic_comm *comm =
         begin(&self, __func__, grid, solver ? solver->context : NULL, options, &known);
     const tropic_dist_matrix square = check_core(comm, solver, core);
-    if (tropic_works(comm) && solver)
+    if (tropic_works(comm) && solver) {
         sign_graph(comm, solver);
+        sign_order(comm, solver->elimination.vertices, solver->elimination.eliminated);
+    }
     check_pivots(comm, &known, square.distribution.rows.size);
     if (tropic_mpi_share_devices(comm))
         tropic_close_core(comm, solver, &square, &known, NULL);
@@ -90,21 +100,21 @@ tropic_status tropic_mpi_solver_close_core(tropic_mpi_grid *grid, tropic_solver 
 }
 
 /* For a rank that names no sources, lists the vertices that follow the lower ranks' rows. */
-static bool number_rows(tropic_comm *comm, const tropic_matrix *distances,
+static bool number_rows(tropic_comm *comm, int64_t vertices, const tropic_matrix *distances,
                         tropic_closure_options *options)
 {
     const int64_t rows = distances->rows;
     int64_t end = 0;
     TROPIC_DO(comm, TROPIC_MPI_CALL(MPI_Scan, &rows, &end, 1, MPI_INT64_T, MPI_SUM,
                                     comm->network->grid->comm));
-    if (options->sources || rows == 0)
+    if (options->sources || options->nearest_of || rows == 0)
         return tropic_agree(comm);
-    if (end > distances->cols)
+    if (end > vertices)
         TROPIC_DO(comm,
                   TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                               "distances has %" PRId64 " rows on the ranks up to this one, but the "
                               "graph has %" PRId64 " vertices",
-                              end, distances->cols));
+                              end, vertices));
     int32_t *sources = tropic_take_array(comm, rows, sizeof *sources);
     for (int64_t row = 0; sources && row < rows; row++)
         sources[row] = (int32_t)(end - rows + row);
@@ -125,8 +135,9 @@ tropic_status tropic_mpi_solver_rows(tropic_mpi_grid *grid, tropic_solver *solve
                 solver ? solver->edges.vertices : 0);
     TROPIC_DO(comm,
               tropic_check_rows(comm->context, &solver->edges, &square.local, distances, &known));
-    if (tropic_mpi_share_devices(comm) && solver && number_rows(comm, distances, &known))
-        solver->method->rows(comm, solver, &square, distances, &known);
+    if (tropic_mpi_share_devices(comm) && solver &&
+        number_rows(comm, solver->edges.vertices, distances, &known))
+        tropic_core_rows(comm, solver, &square, distances, &known);
     return tropic_comm_end(comm);
 }
 
@@ -139,14 +150,21 @@ tropic_status tropic_mpi_sparse_closure(tropic_mpi_grid *grid, tropic_context *c
     tropic_closure_options known;
     tropic_comm *comm = begin(&self, __func__, grid, context, options, &known);
     TROPIC_DO(comm, tropic_check_edges(semiring, edges));
-    TROPIC_DO(comm, tropic_check_rows(comm->context, edges, NULL, distances, &known));
-    tropic_solver *solver = tropic_make_solver(comm, semiring, edges, &known, 0);
-    if (solver)
+    TROPIC_DO(comm, tropic_check_zones(edges, &known));
+    TROPIC_DO(comm, tropic_check_table(comm->context, edges, distances, &known));
+    tropic_solver *solver = tropic_make_solver(comm, semiring, edges, &known);
+    tropic_signature *signature = tropic_signature_of(comm);
+    if (solver) {
         sign_graph(comm, solver);
-    tropic_sign(tropic_signature_of(comm), "options", "block", known.block);
+        sign_order(comm, known.order, known.order_count);
+    }
+    tropic_sign(signature, "options", "block", known.block);
+    tropic_sign(signature, "options", "method", known.order ? -1 : (int)known.method);
+    tropic_sign(signature, NULL, "whether nearest_of is set", known.nearest_of > 0);
     known.first_pivot = 0;
-    if (tropic_mpi_share_devices(comm) && number_rows(comm, distances, &known))
-        tropic_close_graph(comm, solver, distances, &known);
+    if (tropic_mpi_share_devices(comm) && solver &&
+        number_rows(comm, edges->vertices, distances, &known))
+        tropic_answer_call(comm, solver, distances, &known);
     tropic_agree(comm);
     tropic_solver_destroy(solver);
     return tropic_comm_end(comm);

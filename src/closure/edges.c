@@ -30,20 +30,29 @@ tropic_status tropic_check_edges(tropic_semiring semiring, const tropic_edges *e
                                "edge %" PRId64
                                " runs from %d to %d, but edges->vertices is %" PRId64,
                                e, from, to, edges->vertices);
-        if (algebra.product == TROPIC_OP_TIMES)
-            TROPIC_TRY(
-                tropic_check_weight(&algebra, "edges", tropic_edge_weight(&algebra, edges, e)));
     }
+    return tropic_check_weights(&algebra, edges);
+}
+
+tropic_status tropic_check_weights(const tropic_algebra *algebra, const tropic_edges *edges)
+{
+    for (int64_t e = 0; algebra->product == TROPIC_OP_TIMES && e < edges->count; e++)
+        TROPIC_TRY(tropic_check_weight(algebra, "edges", tropic_edge_weight(algebra, edges, e)));
     return TROPIC_OK;
 }
 
-tropic_status tropic_check_sources(const int32_t *sources, int64_t count, int64_t vertices)
+tropic_status tropic_check_vertices(const char *name, const int32_t *list, int64_t count,
+                                    int64_t vertices)
 {
-    for (int64_t row = 0; sources && row < count; row++)
-        if (sources[row] < 0 || sources[row] >= vertices)
+    if (list && (count < 0 || count > INT32_MAX))
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "%s has a count of %" PRId64 ", which is negative or does not fit int32",
+                           name, count);
+    for (int64_t i = 0; list && i < count; i++)
+        if (list[i] < 0 || list[i] >= vertices)
             return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
-                               "sources[%" PRId64 "] is %d, but the graph has %" PRId64 " vertices",
-                               row, sources[row], vertices);
+                               "%s[%" PRId64 "] is %d, but the graph has %" PRId64 " vertices",
+                               name, i, list[i], vertices);
     return TROPIC_OK;
 }
 

@@ -17,8 +17,11 @@ static inline tropic_weight tropic_edge_weight(const tropic_algebra *algebra,
 /* Refuses a malformed list, and a weight that the semiring's closure does not take. */
 tropic_status tropic_check_edges(tropic_semiring semiring, const tropic_edges *edges);
 
-/* Refuses a source that is no vertex. The list may be NULL. */
-tropic_status tropic_check_sources(const int32_t *sources, int64_t count, int64_t vertices);
+tropic_status tropic_check_weights(const tropic_algebra *algebra, const tropic_edges *edges);
+
+/* Refuses an item that is no vertex, and a count that does not fit int32. The list may be NULL. */
+tropic_status tropic_check_vertices(const char *name, const int32_t *list, int64_t count,
+                                    int64_t vertices);
 
 /* Starts zeroed. */
 typedef struct tropic_edge_array {
@@ -45,6 +48,11 @@ typedef enum tropic_direction { TROPIC_OUT_EDGES, TROPIC_IN_EDGES } tropic_direc
  * fails. */
 tropic_status tropic_group_edges(const tropic_algebra *algebra, const tropic_edges *edges,
                                  tropic_direction direction, tropic_csr *lists);
+
+static inline int64_t tropic_csr_bytes(const tropic_edges *edges)
+{
+    return 8 * edges->vertices + edges->count * (int64_t)(4 + tropic_type_size(edges->type));
+}
 
 /* Uninitialised, or zeroed if it fails. */
 tropic_status tropic_allocate_csr(int64_t count, int64_t edges, tropic_type type,

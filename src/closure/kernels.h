@@ -3,6 +3,7 @@
 #ifndef TROPIC_CLOSURE_KERNELS_H
 #define TROPIC_CLOSURE_KERNELS_H
 
+#include "closure/tree_kernels.h"
 #include "core/backend.h"
 
 #ifdef __cplusplus
@@ -13,12 +14,6 @@ enum {
     TROPIC_TILE = 128, /* the largest matrix that close_tile takes */
     TROPIC_LANES = 32  /* sources that are swept together, one to a vector lane or GPU thread */
 };
-
-/* One element, widened: `real` for the float types, and `whole` for the rest. */
-typedef union tropic_weight {
-    double real;
-    int64_t whole;
-} tropic_weight;
 
 /* Of the entries that are neither the zero nor NaN. With none, low and high mean nothing. */
 typedef struct tropic_entry_range {
@@ -112,9 +107,22 @@ struct tropic_closure_kernels {
      * TROPIC_AT_SOURCE into that mark. Those of walks that loop or break off stay 0 or more. NULL
      * on the host. */
     tropic_status (*collapse_walks)(tropic_context *context, const tropic_matrix *predecessors);
+
+    /* Fills every step's slot of the lanes, whose sources are nodes here. Each source has a row of
+     * `labels` to work in and, unless that is NULL, TROPIC_TALLY_PARTS `tallies` of its columns.
+     * NULL on the host, whose threads call cpu/tree_loops.h. */
+    tropic_status (*sweep_tree)(tropic_context *context, tropic_semiring semiring,
+                                const tropic_descent *descent, const tropic_lanes *lanes,
+                                void *labels, tropic_tally *tallies);
 };
 
 extern const tropic_closure_kernels tropic_cpu_closure_kernels;
+
+/* On one thread, for a contiguous host row. The first makes the zero of what is past the limit. */
+void tropic_cut_row(tropic_semiring semiring, tropic_type type, tropic_weight limit, void *row,
+                    int64_t count);
+tropic_tally tropic_tally_row(tropic_semiring semiring, tropic_type type, const void *row,
+                              int64_t count);
 
 #ifdef __cplusplus
 }

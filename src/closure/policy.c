@@ -12,13 +12,13 @@ static const double EDGE_COST = 30, SHORTCUT_COST = 6, SWEEP_COST = 0.06, CORE_U
 static const double MATRIX_SHARE = 0.7, PANELS_SHARE = 0.3, BAND_SHARE = 0.25, SWEEP_SHARE = 0.2,
                     CHUNK_SHARE = 0.125;
 
-enum { CPU_BLOCK = 256, GPU_BLOCK = 1024, STREAMED_BLOCK = 4096 };
+enum { CPU_BLOCK = 256, GPU_BLOCK = 1024, STREAMED_BLOCK = 4096, GPU_CHUNK_BYTES = 1 << 30 };
 
 int64_t tropic_sparse_limit(tropic_method method, int64_t n)
 {
     /* Elimination pays, and every rank can afford all the edges, up to these mean degrees. */
     enum { LEAST_VERTICES = 256, LOW_DEGREE = 32, HIGH_DEGREE = 64, ONE_IN = 64 };
-    if (method == TROPIC_METHOD_ELIMINATION)
+    if (method != TROPIC_METHOD_AUTO && method != TROPIC_METHOD_DENSE)
         return INT64_MAX;
     if (method == TROPIC_METHOD_DENSE || n < LEAST_VERTICES)
         return -1;
@@ -58,14 +58,10 @@ static bool is_worth_loading(tropic_comm *comm, const tropic_edges *edges)
     return cheap * saving(n) > (double)edges->count * EDGE_COST;
 }
 
-tropic_method tropic_choose_method(tropic_comm *comm, const tropic_edges *edges,
-                                   const tropic_closure_options *options)
+bool tropic_eliminates_any(tropic_comm *comm, const tropic_edges *edges, tropic_method method)
 {
-    if (options->order)
-        return options->order_count ? TROPIC_METHOD_ELIMINATION : TROPIC_METHOD_DENSE;
-    if (options->method != TROPIC_METHOD_AUTO)
-        return options->method;
-    return is_worth_loading(comm, edges) ? TROPIC_METHOD_ELIMINATION : TROPIC_METHOD_DENSE;
+    return method == TROPIC_METHOD_AUTO ? is_worth_loading(comm, edges)
+                                        : method != TROPIC_METHOD_DENSE;
 }
 
 bool tropic_finds_predecessors_by_product(const tropic_edges *edges)
@@ -170,13 +166,26 @@ int64_t tropic_sweep_rows(const tropic_comm *comm, int64_t row_bytes)
     return TROPIC_LANES * tropic_max(1, tropic_min(groups, MOST_GROUPS));
 }
 
+int64_t tropic_host_band_rows(int64_t rows, int64_t row_bytes, int64_t unit)
+{
+    enum { LEAST_BYTES = 4 << 20, MOST_BYTES = 1 << 30 };
+    const int64_t wanted = tropic_round_up(1 + LEAST_BYTES / row_bytes, unit);
+    return tropic_max(1, tropic_min(rows, tropic_min(wanted, MOST_BYTES / row_bytes)));
+}
+
+int64_t tropic_affordable_rows(int64_t row_bytes, double room, bool uses_device)
+{
+    const double bytes = fmin(CHUNK_SHARE * room, uses_device ? GPU_CHUNK_BYTES : 0x1p40);
+    return tropic_max(1, (int64_t)bytes / row_bytes);
+}
+
 int64_t tropic_chunk_rows(tropic_comm *comm, int64_t rows, int64_t row_bytes, int64_t unit,
                           int64_t most, bool uses_device)
 {
     /* A chunk is this small a part of a rank's rows, within limits that keep it worth a call. */
-    enum { CHUNKS = 16, LEAST_BYTES = 1 << 20, CPU_BYTES = 256 << 20, GPU_BYTES = 1 << 30 };
+    enum { CHUNKS = 16, LEAST_BYTES = 1 << 20, CPU_BYTES = 256 << 20 };
     const double bytes =
-        uses_device ? fmin(GPU_BYTES, CHUNK_SHARE * tropic_device_room(comm)) : CPU_BYTES;
+        uses_device ? fmin(GPU_CHUNK_BYTES, CHUNK_SHARE * tropic_device_room(comm)) : CPU_BYTES;
     const int64_t limit = tropic_max(1, (int64_t)bytes / row_bytes);
     const int64_t wanted = tropic_max(rows / comm->group.ranks / CHUNKS, LEAST_BYTES / row_bytes);
     const int64_t chunk =

@@ -1,5 +1,6 @@
-/* Every choice that a closure makes: method, memory, block and replication. Runs and estimates
- * both come here. Those that take a communicator are collective. */
+/* A closure's choices of memory, block and replication, and of how far to eliminate; for the
+ * method, see sparse/choice.h. Runs and estimates both come here. Those that take a communicator
+ * are collective. */
 #ifndef TROPIC_CLOSURE_POLICY_H
 #define TROPIC_CLOSURE_POLICY_H
 
@@ -17,9 +18,8 @@ int64_t tropic_sparse_limit(tropic_method method, int64_t n);
 bool tropic_is_worth_eliminating(tropic_method method, int64_t vertices, int64_t core, double in,
                                  double out);
 
-/* Never TROPIC_METHOD_AUTO. It does not communicate. */
-tropic_method tropic_choose_method(tropic_comm *comm, const tropic_edges *edges,
-                                   const tropic_closure_options *options);
+/* Whether to eliminate at all. It does not communicate. */
+bool tropic_eliminates_any(tropic_comm *comm, const tropic_edges *edges, tropic_method method);
 
 /* Whether a product finds predecessors sooner than the lists of in-edges do. */
 bool tropic_finds_predecessors_by_product(const tropic_edges *edges);
@@ -49,6 +49,13 @@ int64_t tropic_band_rows(tropic_comm *comm, const tropic_dist_matrix *b);
 
 /* Sources that a rank sweeps at once, if each takes `row_bytes`. Local. */
 int64_t tropic_sweep_rows(const tropic_comm *comm, int64_t row_bytes);
+
+/* Rows that one table makes at a time for another to work on, of `rows` in all. Local. */
+int64_t tropic_host_band_rows(int64_t rows, int64_t row_bytes, int64_t unit);
+
+/* The most rows that a rank holds at a time, so that all its threads have some, if `room` bytes of
+ * host memory allow. Local. */
+int64_t tropic_affordable_rows(int64_t row_bytes, double room, bool uses_device);
 
 /* Rows that a rank finishes and writes at a time, of `rows` in all: at most `most` unless that is
  * 0, and in multiples of `unit` where it can be. */

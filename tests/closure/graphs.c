@@ -202,3 +202,12 @@ bool graph_routes_hold(const test_graph *graph, const int32_t *sources,
     test_matrix_free(&weights);
     return !fault;
 }
+
+bool graph_suits_search(const test_graph *graph)
+{
+    bool suits = !ref_is_bitwise(graph->algebra.type);
+    for (int64_t e = 0; suits && e < graph->edges.count; e++)
+        suits = !ref_better(graph->algebra, ref_get(&graph->weights.view, 0, 0, e),
+                            ref_one(graph->algebra));
+    return suits;
+}

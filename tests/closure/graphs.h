@@ -31,6 +31,9 @@ typedef enum graph_kind {
 test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kind, int64_t vertices,
                         int64_t count);
 
+/* Whether the weights have an order, and none beats the one. */
+bool graph_suits_search(const test_graph *graph);
+
 /* The best edge of each pair, and the zero elsewhere. */
 test_matrix graph_matrix(const test_graph *graph, test_layout layout);
 

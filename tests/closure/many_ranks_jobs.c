@@ -115,16 +115,15 @@ static void a_checkpoint_knows_its_closure(void **state)
 
 /* The linker's --wrap sends the library's calls here. */
 static int solvers_made;
-void *real_make(void *comm, tropic_semiring semiring, const void *edges, const void *options,
-                int64_t limit) __asm__("__real_tropic_make_solver");
-void *counted_make(void *comm, tropic_semiring semiring, const void *edges, const void *options,
-                   int64_t limit) __asm__("__wrap_tropic_make_solver");
+void *real_make(void *comm, tropic_semiring semiring, const void *edges,
+                const void *options) __asm__("__real_tropic_make_solver");
+void *counted_make(void *comm, tropic_semiring semiring, const void *edges,
+                   const void *options) __asm__("__wrap_tropic_make_solver");
 
-void *counted_make(void *comm, tropic_semiring semiring, const void *edges, const void *options,
-                   int64_t limit)
+void *counted_make(void *comm, tropic_semiring semiring, const void *edges, const void *options)
 {
     solvers_made++;
-    return real_make(comm, semiring, edges, options, limit);
+    return real_make(comm, semiring, edges, options);
 }
 
 static void a_matrix_is_closed_by_the_method_asked_for(void **state)

@@ -31,6 +31,8 @@ typedef enum closure_way {
     WAY_ELIMINATION, /* small graphs keep no core */
     WAY_SMALL_CORE,  /* a given order, which leaves a third of the vertices */
     WAY_LARGE_CORE,  /* or two thirds, which stay distributed under MPI */
+    WAY_TREE,
+    WAY_DIJKSTRA, /* where it can serve, and else as WAY_AUTO */
     WAY_AUTO,
     WAY_COUNT
 } closure_way;

@@ -34,6 +34,10 @@ closure_run closure_run_for(const test_graph *graph, closure_way way, int64_t ro
         run.options.method = TROPIC_METHOD_DENSE;
     if (way == WAY_ELIMINATION)
         run.options.method = TROPIC_METHOD_ELIMINATION;
+    if (way == WAY_TREE)
+        run.options.method = TROPIC_METHOD_TREE;
+    if (way == WAY_DIJKSTRA && graph_suits_search(graph))
+        run.options.method = TROPIC_METHOD_DIJKSTRA;
     if (way == WAY_SMALL_CORE || way == WAY_LARGE_CORE)
         set_order(&run, way == WAY_SMALL_CORE ? n - n / 3 : n / 3);
     return run;

@@ -20,12 +20,11 @@ tropic_status tropic_mpi_checkpoint_open(tropic_mpi_grid *grid, const char *dire
     tropic_mpi_checkpoint *store =
         tropic_works(comm) ? tropic_host_array(1, sizeof *store, "a checkpoint") : NULL;
     if (store)
-        *store = (tropic_mpi_checkpoint){.grid = grid,
-                                         .descriptor = -1,
-                                         .lock = TROPIC_NO_WRITER,
-                                         .rows = {TROPIC_NO_WRITER, TROPIC_NO_WRITER}};
+        *store = (tropic_mpi_checkpoint){.grid = grid, .descriptor = -1, .lock = TROPIC_NO_WRITER};
     else
         tropic_note(comm, TROPIC_OUT_OF_MEMORY);
+    for (int matrix = 0; store && matrix < MATRICES; matrix++)
+        store->rows[matrix] = (tropic_writer)TROPIC_NO_WRITER;
     if (tropic_agree(comm) && store)
         tropic_open_checkpoint(comm, store, directory);
     if (tropic_agree(comm) && store) {
@@ -76,10 +75,14 @@ tropic_status tropic_mpi_checkpoint_load(tropic_mpi_checkpoint *checkpoint, trop
         return tropic_comm_end(comm);
     const tropic_algebra algebra = tropic_algebra_of(semiring, square.local.type);
     const int64_t n = matrix->layout.rows;
-    tropic_identity job = {hash_matrix(comm, &algebra, &square), .vertices = n, .rows = n,
-                           .semiring = semiring, .type = algebra.type};
+    tropic_identity job = {hash_matrix(comm, &algebra, &square),
+                           .vertices = n,
+                           .rows = n,
+                           .semiring = semiring,
+                           .type = algebra.type,
+                           .cols = n};
     size_t bytes;
-    free(tropic_name_vertices(comm, NULL, &job, &bytes));
+    free(tropic_name_vertices(comm, NULL, NULL, &job, &bytes));
     tropic_match_checkpoint(comm, checkpoint, &job, true);
     tropic_resume(comm, checkpoint, &square);
     checkpoint->loaded = job;

@@ -16,8 +16,10 @@
 
 /* The first are indexed by matrix. TEMPORARY is the one name under which a file is made ready. */
 enum { TEMPORARY = MATRICES, MANIFEST, LOCK, FILES };
-static const char *const NAMES[FILES] = {"rows.distances", "rows.predecessors", "manifest.partial",
-                                         "manifest", "tropic.lock"};
+static const char *const NAMES[FILES] = {
+    "rows.distances", "rows.predecessors", "rows.origins",     "rows.per-source", "rows.sums.1",
+    "rows.sums.2",    "rows.sums.3",       "rows.sums.4",      "rows.sums.5",     "rows.sums.6",
+    "rows.sums.7",    "rows.sums.8",       "manifest.partial", "manifest",        "tropic.lock"};
 
 enum { BAND_BYTES = 4 << 20 };
 
@@ -191,7 +193,9 @@ void tropic_mpi_checkpoint_close(tropic_mpi_checkpoint *checkpoint)
 
 static tropic_status compare(const tropic_identity *saved, const tropic_identity *job)
 {
-    static const char *const flags[MATRICES] = {"-o", "--pred"};
+    static const char *const flags[] = {"-o", "--pred", "--origins", "--per-source", "--along"};
+    static const char *const asks[ASKS] = {"--targets", "--no-through", "--cutoff", "--nearest",
+                                           "--along"};
     if (saved->semiring != job->semiring)
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is for the semiring %s, not %s",
                            tropic_semiring_name((tropic_semiring)saved->semiring),
@@ -202,6 +206,13 @@ static tropic_status compare(const tropic_identity *saved, const tropic_identity
                            tropic_type_name((tropic_type)job->type));
     if (saved->vertices != job->vertices || saved->graph != job->graph)
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is from another graph");
+    for (int i = 0; i < ASKS; i++)
+        if (saved->asks[i] != job->asks[i])
+            return TROPIC_FAIL(TROPIC_BAD_FILE, "is from a run %s %s",
+                               !saved->asks[i] ? "without"
+                               : job->asks[i]  ? "with other"
+                                               : "with",
+                               asks[i]);
     if (saved->names != job->names)
         return TROPIC_FAIL(TROPIC_BAD_FILE,
                            "is from another graph, whose vertices have other names");
@@ -210,7 +221,8 @@ static tropic_status compare(const tropic_identity *saved, const tropic_identity
     for (int matrix = 0; matrix < MATRICES; matrix++)
         if (tropic_writes(saved, matrix) != tropic_writes(job, matrix))
             return TROPIC_FAIL(TROPIC_BAD_FILE, "is from a run %s %s",
-                               tropic_writes(saved, matrix) ? "with" : "without", flags[matrix]);
+                               tropic_writes(saved, matrix) ? "with" : "without",
+                               flags[tropic_min(matrix, SUMS)]);
     return TROPIC_OK;
 }
 
@@ -220,7 +232,7 @@ void tropic_match_checkpoint(tropic_comm *comm, const tropic_mpi_checkpoint *sto
     if (!tropic_agree(comm) || !store->encoded)
         return;
     tropic_note(comm, compare(&store->saved.job, job));
-    if (is_dense && store->saved.order_count > 0)
+    if (is_dense && (store->saved.order_count > 0 || store->saved.method != TROPIC_METHOD_AUTO))
         TROPIC_DO(comm,
                   TROPIC_FAIL(TROPIC_BAD_FILE,
                               "is from this graph as a list of edges, not as a dense matrix"));
@@ -238,7 +250,7 @@ static uint64_t read_rows(tropic_comm *comm, const tropic_mpi_checkpoint *store,
     const int64_t height = tropic_ceil_div(BAND_BYTES, tropic_max(row_bytes, 1));
     const tropic_mark mark = comm->held;
     tropic_matrix band = tropic_take_matrix(comm, tropic_result_type(job, matrix), TROPIC_HOST,
-                                            height, job->vertices);
+                                            height, tropic_result_cols(job, matrix));
     char header[TROPIC_NPY_HEADER_BYTES] = "", expected[TROPIC_NPY_HEADER_BYTES];
     int file = -1;
     int64_t size, digest = 0;

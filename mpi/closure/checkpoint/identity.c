@@ -68,27 +68,29 @@ uint64_t tropic_hash_block(const tropic_comm *comm, const tropic_algebra *algebr
     return sum;
 }
 
-static tropic_status list_names(const tropic_graph *graph, int64_t vertices, char **text,
-                                size_t *bytes)
+static tropic_status list_names(const tropic_graph *graph, const int32_t *targets, int64_t count,
+                                char **text, size_t *bytes)
 {
     char buffer[TROPIC_GRAPH_NAME_BYTES];
     FILE *stream = open_memstream(text, bytes);
     bool complete = stream != NULL;
-    for (int64_t v = 0; complete && v < vertices; v++)
+    for (int64_t j = 0; complete && j < count; j++) {
+        const int64_t v = targets ? targets[j] : j;
         complete = (graph ? fprintf(stream, "%s\n", tropic_graph_vertex_name(graph, v, buffer))
                           : fprintf(stream, "%" PRId64 "\n", v)) > 0;
+    }
     complete = stream && fclose(stream) == 0 && complete;
     return complete ? TROPIC_OK
                     : TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "out of memory for the vertices' names");
 }
 
-char *tropic_name_vertices(tropic_comm *comm, const tropic_graph *graph, tropic_identity *job,
-                           size_t *bytes)
+char *tropic_name_vertices(tropic_comm *comm, const tropic_graph *graph, const int32_t *targets,
+                           tropic_identity *job, size_t *bytes)
 {
     char *text = NULL;
     *bytes = 0;
     if (comm->group.rank == 0)
-        TROPIC_DO(comm, list_names(graph, job->vertices, &text, bytes));
+        TROPIC_DO(comm, list_names(graph, targets, job->cols, &text, bytes));
     job->names = crc32_z(0, (const Bytef *)text, *bytes);
     tropic_broadcast_bytes(comm, 0, &job->names, sizeof job->names);
     return text;
@@ -99,13 +101,15 @@ void tropic_result_header(const tropic_identity *job, int matrix,
                           char header[TROPIC_NPY_HEADER_BYTES])
 {
     enum { STAMP_BYTES = 37, STAMP_AT = TROPIC_NPY_HEADER_BYTES - 1 - STAMP_BYTES };
-    tropic_npy_format_header(tropic_result_type(job, matrix), job->rows, job->vertices, header);
-    if (!tropic_writes(job, PREDECESSORS))
+    tropic_npy_format_header(tropic_result_type(job, matrix), job->rows,
+                             tropic_result_cols(job, matrix), header);
+    if (!tropic_writes(job, PREDECESSORS) || matrix > PREDECESSORS)
         return;
+    const uint64_t asked = job->sources ^ job->asks[ASKS_ZONES] ^ job->asks[ASKS_CUTOFF];
     char text[STAMP_BYTES + 1];
     snprintf(text, sizeof text, "#tropic %x %x %016" PRIx64 " %08" PRIx32, (unsigned)matrix & 15,
              (unsigned)job->semiring & 15,
-             tropic_mix(tropic_mix(tropic_mix(job->graph) ^ job->sources) ^ (uint64_t)job->type),
+             tropic_mix(tropic_mix(tropic_mix(job->graph) ^ asked) ^ (uint64_t)job->type),
              (uint32_t)job->names);
     memcpy(header + STAMP_AT, text, STAMP_BYTES);
 }

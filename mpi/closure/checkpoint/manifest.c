@@ -5,10 +5,15 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stddef.h>
 #include <string.h>
 #include <zlib.h>
 
-enum { FORMAT = 1, MAX_SIDE = 1 << 24 };
+enum {
+    NEWEST_FORMAT = 2,
+    MAX_SIDE = 1 << 24,
+    FIRST_IDENTITY_BYTES = offsetof(tropic_identity, cols)
+};
 static const char MAGIC[8] = {'T', 'R', 'O', 'P', 'I', 'C', 'C', 'P'};
 
 typedef struct stored_summary {
@@ -23,15 +28,45 @@ typedef struct stored_summary {
 typedef struct stored_head {
     char magic[8];
     int64_t format;
-    tropic_identity job;
+    char identity[FIRST_IDENTITY_BYTES];
     int64_t order_count;
     tropic_saved_core core;
     int64_t rows_done;
-    uint64_t row_digests[MATRICES];
+    uint64_t row_digests[ORIGINS];
     stored_summary figures;
+    /* Format 2 goes on. */
+    char more_identity[sizeof(tropic_identity) - FIRST_IDENTITY_BYTES];
+    int64_t method;
+    uint64_t more_digests[MATRICES - ORIGINS];
 } stored_head;
 
-_Static_assert(sizeof(stored_head) == 240, "format 1 starts with 30 words");
+enum { FIRST_HEAD_BYTES = offsetof(stored_head, more_identity) };
+
+_Static_assert(FIRST_HEAD_BYTES == 240 && sizeof(stored_head) == 384,
+               "the formats start with 30 and 48 words");
+
+static int64_t head_bytes(const stored_head *head)
+{
+    return head->format == 1 ? FIRST_HEAD_BYTES : (int64_t)sizeof *head;
+}
+
+/* A job that format 1 can hold gets that, so that version 1.0 can resume it too. */
+static int64_t format_for(const tropic_manifest *contents)
+{
+    bool is_plain = contents->method == TROPIC_METHOD_AUTO && contents->job.matrices < 1 << ORIGINS;
+    for (int i = 0; i < ASKS; i++)
+        is_plain &= contents->job.asks[i] == 0;
+    return is_plain ? 1 : NEWEST_FORMAT;
+}
+
+static tropic_identity identity_in(const stored_head *head)
+{
+    tropic_identity job;
+    memcpy(mempcpy(&job, head->identity, sizeof head->identity), head->more_identity,
+           sizeof head->more_identity);
+    job.cols = head->format == 1 ? job.vertices : job.cols;
+    return job;
+}
 
 static stored_summary pack_summary(const tropic_summary *figures)
 {
@@ -71,7 +106,7 @@ static int64_t digest_bytes(const tropic_saved_core *core)
 
 static int64_t total_bytes(const stored_head *head)
 {
-    return (int64_t)sizeof *head + digest_bytes(&head->core) +
+    return head_bytes(head) + digest_bytes(&head->core) +
            head->order_count * (int64_t)sizeof(int32_t) + (int64_t)sizeof(uint64_t);
 }
 
@@ -82,19 +117,23 @@ static char *put(char *at, const void *data, int64_t bytes)
 
 tropic_status tropic_encode_manifest(const tropic_manifest *contents, char **bytes, int64_t *count)
 {
-    stored_head head = {.format = FORMAT,
-                        .job = contents->job,
+    stored_head head = {.format = format_for(contents),
                         .order_count = contents->order_count,
                         .core = contents->core,
                         .rows_done = contents->rows.count,
-                        .figures = pack_summary(&contents->rows.figures)};
+                        .figures = pack_summary(&contents->rows.figures),
+                        .method = contents->method};
     memcpy(head.magic, MAGIC, sizeof MAGIC);
     memcpy(head.row_digests, contents->rows.digests, sizeof head.row_digests);
+    memcpy(head.more_digests, contents->rows.digests + ORIGINS, sizeof head.more_digests);
+    memcpy(head.identity, &contents->job, sizeof head.identity);
+    memcpy(head.more_identity, (const char *)&contents->job + sizeof head.identity,
+           sizeof head.more_identity);
     *count = total_bytes(&head);
     *bytes = tropic_host_array(*count, 1, "a manifest");
     if (!*bytes)
         return TROPIC_OUT_OF_MEMORY;
-    char *at = put(*bytes, &head, sizeof head);
+    char *at = put(*bytes, &head, head_bytes(&head));
     at = put(at, contents->share_digests, digest_bytes(&head.core));
     at = put(at, contents->order, head.order_count * (int64_t)sizeof(int32_t));
     const uint64_t sum = crc32_z(0, (const Bytef *)*bytes, (size_t)(at - *bytes));
@@ -109,15 +148,19 @@ static bool within(int64_t value, int64_t least, int64_t most)
 
 static bool makes_sense(const stored_head *head)
 {
-    const tropic_identity *job = &head->job;
+    const tropic_identity whole = identity_in(head), *job = &whole;
     const tropic_saved_core *core = &head->core;
     const int64_t least = core->generation != 0, most = least * MAX_SIDE;
     return within(job->vertices, 0, INT32_MAX) && within(job->rows, 0, INT32_MAX) &&
            within(job->semiring, 0, TROPIC_SEMIRING_COUNT - 1) &&
-           within(job->type, 0, TROPIC_TYPE_COUNT - 1) &&
-           within(head->order_count, 0, job->vertices) && within(head->rows_done, 0, job->rows) &&
-           within(core->generation, 0, INT64_MAX / 2) && within(core->block, least, most) &&
-           within(core->pivots_done, 0, least * (job->vertices - head->order_count)) &&
+           within(job->type, 0, TROPIC_TYPE_COUNT - 1) && within(job->cols, 0, INT32_MAX) &&
+           within(job->zones, 0, job->vertices) &&
+           (head->method == TROPIC_METHOD_AUTO ||
+            within(head->method, TROPIC_METHOD_TREE, TROPIC_METHOD_DIJKSTRA)) &&
+           within(head->order_count, 0, job->vertices + job->zones) &&
+           within(head->rows_done, 0, job->rows) && within(core->generation, 0, INT64_MAX / 2) &&
+           within(core->block, least, most) &&
+           within(core->pivots_done, 0, least * (job->vertices + job->zones - head->order_count)) &&
            within(core->grid_rows, least, most) && within(core->grid_cols, least, most) &&
            core->grid_rows * core->grid_cols <= MAX_SIDE;
 }
@@ -125,18 +168,20 @@ static bool makes_sense(const stored_head *head)
 static tropic_status read_head(const char *bytes, int64_t count, stored_head *head)
 {
     uint64_t sum;
-    if (count < (int64_t)(sizeof *head + sizeof sum))
+    if (count < FIRST_HEAD_BYTES + (int64_t)sizeof sum)
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is damaged: its manifest is cut off");
-    memcpy(head, bytes, sizeof *head);
+    *head = (stored_head){0};
+    memcpy(head, bytes, FIRST_HEAD_BYTES);
     memcpy(&sum, bytes + count - sizeof sum, sizeof sum);
     if (memcmp(head->magic, MAGIC, sizeof MAGIC) != 0)
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is damaged: its manifest does not start like one");
     if (sum != crc32_z(0, (const Bytef *)bytes, (size_t)count - sizeof sum))
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is damaged: its manifest fails its checksum");
-    if (head->format != FORMAT)
+    if (!within(head->format, 1, NEWEST_FORMAT))
         return TROPIC_FAIL(TROPIC_BAD_FILE,
-                           "has format %" PRId64 ", and this version reads format %d", head->format,
-                           FORMAT);
+                           "has format %" PRId64 ", and this version reads formats 1 to %d",
+                           head->format, NEWEST_FORMAT);
+    memcpy(head, bytes, (size_t)(count < head_bytes(head) ? count : head_bytes(head)));
     if (!makes_sense(head) || total_bytes(head) != count)
         return TROPIC_FAIL(TROPIC_BAD_FILE, "is damaged: its manifest contradicts itself");
     return TROPIC_OK;
@@ -146,16 +191,18 @@ tropic_status tropic_decode_manifest(const char *bytes, int64_t count, tropic_ma
 {
     stored_head head;
     TROPIC_TRY(read_head(bytes, count, &head));
-    const char *digests = bytes + sizeof head;
+    const char *digests = bytes + head_bytes(&head);
     *contents =
-        (tropic_manifest){.job = head.job,
+        (tropic_manifest){.job = identity_in(&head),
                           .order = (const int32_t *)(digests + digest_bytes(&head.core)),
                           .order_count = head.order_count,
                           .core = head.core,
                           .share_digests = (const uint64_t *)digests,
                           .rows = {head.rows_done,
                                    {head.row_digests[DISTANCES], head.row_digests[PREDECESSORS]},
-                                   unpack_summary(&head.figures)}};
+                                   unpack_summary(&head.figures)},
+                          .method = (tropic_method)head.method};
+    memcpy(contents->rows.digests + ORIGINS, head.more_digests, sizeof head.more_digests);
     return TROPIC_OK;
 }
 

@@ -26,6 +26,7 @@ typedef struct tropic_manifest {
     tropic_saved_core core;
     const uint64_t *share_digests; /* one for each rank of the saved grid */
     tropic_finished_rows rows;
+    tropic_method method; /* the tree or a search; TROPIC_METHOD_AUTO for a core */
 } tropic_manifest;
 
 /* The bytes are for free(). */

@@ -2,6 +2,7 @@
 #ifndef TROPIC_MPI_SUMMARY_H
 #define TROPIC_MPI_SUMMARY_H
 
+#include "closure/tally.h"
 #include "core/arena.h"
 
 /* A zeroed one is empty. The sums and extremes are over the finite distances: the first three
@@ -14,9 +15,8 @@ typedef struct tropic_summary {
     double real_min, real_max;
 } tropic_summary;
 
-/* Adds contiguous rows in host memory. */
-void tropic_summarise(const tropic_comm *comm, tropic_semiring semiring, const tropic_matrix *rows,
-                      tropic_summary *total);
+/* Adds some rows' tallies in order, so that a float sum repeats whatever the threads do. */
+void tropic_summarise(bool real, const tropic_tally *tallies, int64_t count, tropic_summary *total);
 
 /* Collective. Merges every rank's `part`, in rank order, into each rank's `total`. */
 void tropic_merge_summaries(tropic_comm *comm, const tropic_summary *part, tropic_summary *total);

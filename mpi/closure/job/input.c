@@ -10,19 +10,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Rank 0's array on every rank. It may be NULL. */
-static const void *share_array(tropic_comm *comm, const void *array, int64_t count,
-                               size_t item_bytes)
-{
-    const bool leads = comm->group.rank == 0;
-    if (!tropic_reduced(comm, TROPIC_REDUCE_MAX, leads && array))
-        return NULL;
-    void *mine =
-        leads ? (void *)array : tropic_take(comm, TROPIC_HOST, count * (int64_t)item_bytes);
-    tropic_broadcast_bytes(comm, 0, mine, count * (int64_t)item_bytes);
-    return mine;
-}
-
 static void share_edges(tropic_job *job, tropic_semiring semiring)
 {
     tropic_comm *comm = job->comm;
@@ -36,9 +23,10 @@ static void share_edges(tropic_job *job, tropic_semiring semiring)
     }
     if (!tropic_broadcast_bytes(comm, 0, edges, sizeof *edges))
         return;
-    edges->from = share_array(comm, edges->from, edges->count, sizeof *edges->from);
-    edges->to = share_array(comm, edges->to, edges->count, sizeof *edges->to);
-    edges->weights = share_array(comm, edges->weights, edges->count, tropic_type_size(edges->type));
+    edges->from = tropic_share_array(comm, edges->from, edges->count, sizeof *edges->from);
+    edges->to = tropic_share_array(comm, edges->to, edges->count, sizeof *edges->to);
+    edges->weights =
+        tropic_share_array(comm, edges->weights, edges->count, tropic_type_size(edges->type));
     job->algebra = tropic_algebra_of(semiring, edges->type);
 }
 
@@ -47,7 +35,7 @@ static tropic_status read_header(const tropic_graph_options *callers, tropic_npy
     const tropic_npy *npy = &reader->npy;
     tropic_graph_options how;
     TROPIC_TRY(tropic_read_options("npy_options", callers, &how, sizeof how));
-    if (how.undirected || how.unweighted || how.zeros == TROPIC_ZEROS_NONE)
+    if (how.undirected || how.unweighted || how.zeros == TROPIC_ZEROS_NONE || how.along_count)
         return TROPIC_FAIL(TROPIC_UNSUPPORTED,
                            "npy_options change the edges; use tropic_graph_read");
     TROPIC_TRY(tropic_npy_read_header(reader->path, &reader->npy));
@@ -96,20 +84,37 @@ static bool extract_edges(void *visitor, const tropic_npy_piece *piece)
     return true;
 }
 
+/* The most entries with which the matrix is taken as edges. */
+static int64_t sparse_limit(const tropic_job *job, int64_t n)
+{
+    const tropic_mpi_apsp_options *options = &job->options;
+    const tropic_mpi_checkpoint *store = options->checkpoint;
+    const bool resumes = store && store->encoded && store->saved.job.vertices == n;
+    const int64_t usual = tropic_sparse_limit(TROPIC_METHOD_AUTO, n);
+    if (job->no_through_count || options->nearest ||
+        (resumes && store->saved.method != TROPIC_METHOD_AUTO))
+        return INT64_MAX;
+    /* A checkpoint of this graph with vertices eliminated goes on that way. */
+    if (resumes && store->saved.order_count > 0)
+        return options->method == TROPIC_METHOD_AUTO ? tropic_max(usual, tropic_min(n * n, 1 << 16))
+                                                     : INT64_MAX;
+    if (options->method != TROPIC_METHOD_AUTO)
+        return tropic_sparse_limit(options->method, n);
+    return !resumes && job->source_count >= 0 &&
+                   tropic_prefers_searching(n, job->source_count, &job->resources)
+               ? INT64_MAX
+               : usual;
+}
+
 static void open_npy(tropic_job *job, tropic_semiring semiring)
 {
     tropic_comm *comm = job->comm;
-    const tropic_mpi_checkpoint *store = job->options.checkpoint;
     job->npy = (tropic_npy_reader){.path = job->options.npy_path, .semiring = semiring};
     TROPIC_DO(comm, read_header(job->options.npy_options, &job->npy));
     if (!tropic_agree(comm))
         return;
     const int64_t n = job->npy.npy.rows;
-    /* A checkpoint of this graph with vertices eliminated goes on that way. */
-    const bool was_sparse = store && store->saved.order_count > 0 && store->saved.job.vertices == n;
-    const int64_t usual = tropic_sparse_limit(TROPIC_METHOD_AUTO, n);
-    sparsity_probe probe = {job,
-                            was_sparse ? tropic_max(usual, tropic_min(n * n, 1 << 16)) : usual};
+    sparsity_probe probe = {job, sparse_limit(job, n)};
     tropic_npy_reader reader = job->npy;
     reader.visit = extract_edges;
     reader.visitor = &probe;
@@ -125,29 +130,17 @@ static void open_npy(tropic_job *job, tropic_semiring semiring)
     TROPIC_DO(comm, tropic_check_edges(semiring, &job->edges));
 }
 
-static tropic_status check_sources(const tropic_mpi_apsp_options *options, int64_t n)
-{
-    if (options->source_count < 0 || options->source_count > INT32_MAX)
-        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
-                           "source_count is %" PRId64 ", which is negative or does not fit int32",
-                           options->source_count);
-    return tropic_check_sources(options->sources, options->source_count, n);
-}
-
 void tropic_open_input(tropic_job *job, tropic_semiring semiring)
 {
     tropic_comm *comm = job->comm;
     const tropic_mpi_apsp_options *options = &job->options;
-    (options->npy_path ? open_npy : share_edges)(job, semiring);
-    const int64_t n = job->edges.vertices;
-    int64_t rows = options->sources ? options->source_count : n;
-    if (comm->group.rank == 0 && options->sources)
-        TROPIC_DO(comm, check_sources(options, n));
-    if (!tropic_broadcast_bytes(comm, 0, &rows, sizeof rows))
+    tropic_share_counts(job);
+    if (tropic_agree(comm))
+        (options->npy_path ? open_npy : share_edges)(job, semiring);
+    tropic_share_question(job);
+    if (!tropic_agree(comm))
         return;
-    job->sources = share_array(comm, options->sources, rows, sizeof *job->sources);
-    job->identity.vertices = job->report.vertices = job->report.core = n;
-    job->identity.rows = job->report.rows = rows;
+    job->identity.vertices = job->report.vertices = job->report.core = job->edges.vertices;
     job->identity.semiring = semiring;
     job->identity.type = job->report.type = job->edges.type;
     job->report.edges = job->is_dense ? -1 : 0;
@@ -167,7 +160,9 @@ static bool count_and_hash(void *visitor, const tropic_npy_piece *piece)
     const tropic_matrix *lines = &piece->lines;
     const int64_t first = tropic_max(piece->line, piece->place);
     const int64_t end = tropic_min(piece->line + lines->rows, piece->place + lines->cols);
-    job->report.edges += tropic_scan(job->comm, job->algebra.semiring, lines).count;
+    const tropic_entry_range range = tropic_scan(job->comm, job->algebra.semiring, lines);
+    tropic_merge_ranges(lines->type, &job->dense_range, &range);
+    job->report.edges += range.count;
     for (int64_t v = first; v < end; v++)
         job->report.edges -= !tropic_is_zero(
             &job->algebra,
@@ -204,12 +199,11 @@ void tropic_identify(tropic_job *job)
     if (needs_hash(job))
         identity->graph += tropic_hash_edges(comm, &job->algebra, &job->edges);
     tropic_allreduce(comm, TROPIC_REDUCE_SUM, 1, (int64_t *)&identity->graph);
-    for (int64_t row = 0; job->sources && row < identity->rows; row++)
-        identity->sources = tropic_mix(identity->sources ^ (uint64_t)job->sources[row]);
+    tropic_identify_question(job);
     if (job->options.names || needs_hash(job)) {
         size_t bytes;
         char *text = tropic_name_vertices(comm, job->options.npy_path ? NULL : job->options.graph,
-                                          identity, &bytes);
+                                          job->question.targets, identity, &bytes);
         if (job->options.names)
             tropic_writer_append(comm, &job->options.names->partial, text, (int64_t)bytes);
         free(text);

@@ -1,4 +1,5 @@
 /* What a job will take. Its memory comes from running the job's own code on a dry communicator. */
+#include "closure/sparse/elimination/core.h"
 #include "core/memory_limit.h"
 #include "core/product.h"
 #include "core/view.h"
@@ -42,26 +43,29 @@ static tropic_mpi_apsp_report try_out(const trial *plan)
     copy.comm = dry;
     copy.algebra = tropic_algebra_of(job->algebra.semiring, plan->type);
     copy.identity.type = copy.npy.type = plan->type;
-    tropic_solver retyped, *coreless = NULL;
-    if (plan->part != WHOLE_JOB) {
-        copy.solver = coreless = tropic_make_solver(dry, job->algebra.semiring, &job->edges,
-                                                    &(tropic_closure_options){0}, 0);
-        copy.report.core = 0;
-    } else if (job->solver) {
+    tropic_solver retyped;
+    if (job->solver) {
         retyped = *job->solver;
         retyped.algebra = copy.algebra;
         retyped.edges.type = plan->type;
         copy.solver = &retyped;
     }
+    const bool eliminates = plan->part != WHOLE_JOB && tropic_has_core(job);
+    if (eliminates)
+        tropic_eliminate_to_core(dry, &retyped, job->report.method, 0,
+                                 &(tropic_closure_options){0});
+    copy.report.core = plan->part == WHOLE_JOB ? copy.report.core : 0;
     if (plan->part != ELIMINATION && dry->status == TROPIC_OK)
         tropic_solve(&copy);
-    tropic_solver_destroy(coreless);
+    if (eliminates)
+        tropic_forget_core(&retyped);
     tropic_comm_close(dry);
-    const int64_t side = copy.report.core;
+    const int64_t side =
+        job->solver && !tropic_has_core(job) ? job->solver->tree.widest : copy.report.core;
     double beside = OWN_BYTES + (grid.info.ranks > 1 ? MPI_BYTES : 0);
     if (plan->on_gpu)
         beside += CUDA_BYTES + (tropic_on_device(job->comm) ? 0 : CUDA_START_BYTES);
-    else
+    if (!plan->on_gpu || !tropic_has_core(job))
         beside += threads * (double)tropic_cpu_workspace_bytes(plan->type, side, side, side);
     copy.report.host_bytes =
         dry->status == TROPIC_OK ? dry->peak_bytes[TROPIC_HOST] + beside : INFINITY;
@@ -145,17 +149,21 @@ static tropic_status check_memory(const trial *plan, const tropic_mpi_apsp_repor
         on_host ? limit : "the GPU's free memory", TROPIC_SIZE(room), ranks, type);
 }
 
-static tropic_status check_disks(const tropic_job *job, const tropic_mpi_scenario *scenario,
-                                 int64_t core)
+static tropic_status check_disks(const tropic_job *job, const tropic_setting *setting, int64_t core)
 {
-    const char *const paths[] = {scenario->distances_path, scenario->predecessors_path};
-    double bytes[MATRICES];
-    for (int m = 0; m < MATRICES; m++)
+    const tropic_mpi_scenario *scenario = &setting->scenario;
+    const char *const *paths = setting->paths;
+    double bytes[MATRICES], all = 0, largest = 0;
+    for (int m = 0; m < MATRICES; m++) {
         bytes[m] = paths[m]
                        ? TROPIC_NPY_HEADER_BYTES +
-                             (double)job->report.rows * (double)job->report.vertices *
+                             (double)job->report.rows *
+                                 (double)tropic_result_cols(&job->identity, m) *
                                  (double)tropic_type_size(tropic_result_type(&job->identity, m))
                        : 0;
+        all += bytes[m];
+        largest = fmax(largest, bytes[m]);
+    }
     /* A resumed job already holds some of its space. */
     if (job->comm->group.rank != 0 || (job->options.checkpoint && job->options.checkpoint->encoded))
         return TROPIC_OK;
@@ -166,8 +174,7 @@ static tropic_status check_disks(const tropic_job *job, const tropic_mpi_scenari
     const double core_bytes =
         (double)core * (double)core * (double)tropic_type_size(job->algebra.type);
     return tropic_check_room("the checkpoint", scenario->checkpoint_directory,
-                             core_bytes + fmax(core_bytes, bytes[0] + bytes[1]),
-                             fmax(bytes[0], bytes[1]));
+                             core_bytes + fmax(core_bytes, all), largest);
 }
 
 /* Floats of one sign order as their bits do. */
@@ -191,24 +198,25 @@ static trial set_out(const tropic_job *job, const tropic_mpi_scenario *scenario,
                    reduce_bytes(comm, TROPIC_REDUCE_MIN, tropic_device_room(comm))};
 }
 
-int64_t tropic_check_before_elimination(tropic_job *job, const tropic_mpi_scenario *scenario,
-                                        bool only_elimination)
+void tropic_check_early(tropic_job *job, const tropic_setting *setting, bool only_setup)
 {
     const char *limit;
-    trial plan = set_out(job, scenario, only_elimination ? ELIMINATION : WITHOUT_CORE, &limit);
+    trial plan = set_out(job, &setting->scenario, only_setup ? ELIMINATION : WITHOUT_CORE, &limit);
     plan.on_gpu = tropic_on_device(job->comm);
     const tropic_mpi_apsp_report needs = try_out(&plan);
     TROPIC_DO(job->comm, check_memory(&plan, &needs, limit));
-    if (only_elimination)
-        return 0;
-    if (tropic_agree(job->comm))
-        tropic_note(job->comm, check_disks(job, scenario, 0));
-    const double room = fmax(plan.host_room, plan.on_gpu ? plan.device_room : 0) * scenario->ranks;
-    return (int64_t)fmin(sqrt(room / (double)tropic_type_size(plan.type)), INT32_MAX);
+    if (only_setup || !tropic_agree(job->comm))
+        return;
+    tropic_note(job->comm, check_disks(job, setting, 0));
+    const double room =
+        fmax(job->resources.bytes, plan.on_gpu ? plan.device_room : 0) * job->resources.ranks;
+    job->resources.core_limit =
+        (int64_t)fmin(sqrt(room / (double)tropic_type_size(plan.type)), INT32_MAX);
 }
 
-void tropic_plan(tropic_job *job, const tropic_mpi_scenario *scenario)
+void tropic_plan(tropic_job *job, const tropic_setting *setting)
 {
+    const tropic_mpi_scenario *scenario = &setting->scenario;
     tropic_comm *comm = job->comm;
     const char *limit;
     const trial plan = set_out(job, scenario, WHOLE_JOB, &limit);
@@ -223,7 +231,7 @@ void tropic_plan(tropic_job *job, const tropic_mpi_scenario *scenario)
     job->report.core_memory = needs.core_memory;
     TROPIC_DO(comm, check_memory(&plan, &needs, limit));
     if (tropic_agree(comm))
-        tropic_note(comm, check_disks(job, scenario, job->report.core));
+        tropic_note(comm, check_disks(job, setting, job->report.core));
 }
 
 static double measure_cpu_rate(const tropic_job *job)
@@ -252,12 +260,14 @@ double tropic_predict_seconds(const tropic_job *job, const tropic_mpi_scenario *
     /* Sweeps and the writing of rows are bound by memory, at about this many updates an entry. */
     enum { UPDATES_PER_ENTRY = 32 };
     tropic_solver_info info = {0};
+    if (!tropic_has_core(job))
+        return tropic_seconds_for(job->solver, job->report.method, &job->question, &job->resources);
     if (job->solver)
-        job->solver->method->describe(job->comm, job->solver, &info);
+        tropic_describe_sweeps(job->comm, job->solver, &info);
     const double rate = scenario->on_gpu ? tropic_model_update_rate(true, job->algebra.type, 0)
                                          : measure_cpu_rate(job);
     const double row = (double)(info.row_updates + UPDATES_PER_ENTRY * job->report.vertices);
-    const double updates = pow((double)job->report.core, 3) + (double)job->report.rows * row;
+    const double updates = pow((double)job->report.core, 3) + (double)job->source_count * row;
     return updates * (tropic_writes(&job->identity, PREDECESSORS) ? 2 : 1) /
            (rate * scenario->ranks);
 }

@@ -2,6 +2,7 @@
 #include "closure/batches/batches.h"
 #include "closure/calls/options.h"
 #include "closure/sparse/matrix.h"
+#include "closure/sparse/table/answer.h"
 #include "core/check.h"
 
 tropic_status tropic_sparse_closure(tropic_context *context, tropic_semiring semiring,
@@ -12,10 +13,11 @@ tropic_status tropic_sparse_closure(tropic_context *context, tropic_semiring sem
     tropic_comm_begin(&comm, __func__, context);
     const tropic_closure_options known = tropic_start_closure(&comm, options);
     TROPIC_DO(&comm, tropic_check_edges(semiring, edges));
-    TROPIC_DO(&comm, tropic_check_rows(comm.context, edges, NULL, distances, &known));
-    tropic_solver *solver = tropic_make_solver(&comm, semiring, edges, &known, 0);
+    TROPIC_DO(&comm, tropic_check_zones(edges, &known));
+    TROPIC_DO(&comm, tropic_check_table(comm.context, edges, distances, &known));
+    tropic_solver *solver = tropic_make_solver(&comm, semiring, edges, &known);
     if (solver)
-        tropic_close_graph(&comm, solver, distances, &known);
+        tropic_answer_call(&comm, solver, distances, &known);
     tropic_solver_destroy(solver);
     return tropic_comm_end(&comm);
 }

@@ -13,9 +13,15 @@ static tropic_status read_options(const tropic_closure_options *callers,
     TROPIC_TRY(tropic_check_size("first_pivot", options->first_pivot));
     TROPIC_TRY(tropic_check_size("first_source", options->first_source));
     TROPIC_TRY(tropic_check_size("order_count", options->order_count));
+    TROPIC_TRY(tropic_check_size("no_through_count", options->no_through_count));
+    TROPIC_TRY(tropic_check_size("nearest_of", options->nearest_of));
+    if (options->no_through_count > 0)
+        TROPIC_TRY(tropic_check_present("no_through", options->no_through));
+    if (options->cutoff && isnan(*options->cutoff))
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "cutoff is NaN");
     if (options->order_count > 0)
         TROPIC_TRY(tropic_check_present("order", options->order));
-    if ((unsigned)options->method > TROPIC_METHOD_ELIMINATION)
+    if (!tropic_method_name(options->method))
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "method is %d, which is no tropic_method",
                            (int)options->method);
     if (options->cycle_vertex)
@@ -68,11 +74,28 @@ static tropic_status check_outputs(tropic_context *context, const char *name,
     return tropic_check_apart(3, 2, names, views);
 }
 
+static tropic_status refuse_table_options(const tropic_closure_options *options)
+{
+    const char *name = options->targets            ? "targets"
+                       : options->no_through_count ? "no_through"
+                       : options->cutoff           ? "cutoff"
+                       : options->nearest_of       ? "nearest_of"
+                       : options->origins          ? "origins"
+                       : options->per_source       ? "per_source"
+                       : options->sums             ? "sums"
+                                                   : NULL;
+    return name ? TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                              "%s is set, but this call gives whole rows; use tropic_solver_table",
+                              name)
+                : TROPIC_OK;
+}
+
 tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring semiring,
                                     const tropic_matrix *matrix,
                                     const tropic_closure_options *options)
 {
     TROPIC_TRY(tropic_check_semiring(semiring, matrix->type));
+    TROPIC_TRY(refuse_table_options(options));
     if (options->sources)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                            "sources is set, but a closure in place gives every row");
@@ -103,21 +126,105 @@ tropic_status tropic_check_core(const tropic_solver *solver, int64_t rows, int64
     return TROPIC_OK;
 }
 
-tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
-                                const tropic_matrix *core, const tropic_matrix *distances,
-                                const tropic_closure_options *options)
+static tropic_status check_shape(const tropic_edges *edges, const tropic_matrix *distances,
+                                 const tropic_closure_options *options)
 {
     const int64_t n = edges->vertices;
-    TROPIC_TRY(tropic_check_closure_matrix(context, "distances", distances));
+    const int64_t sources = options->nearest_of ? options->nearest_of : distances->rows;
     if (distances->type != edges->type)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "distances has type %s, but edges has %s",
                            tropic_type_name(distances->type), tropic_type_name(edges->type));
-    if (distances->cols != n || (!options->sources && distances->rows > n))
+    if ((!options->targets && distances->cols != n) || (!options->sources && distances->rows > n))
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                            "distances is %" PRId64 " x %" PRId64 ", but the graph has %" PRId64
                            " vertices",
                            distances->rows, distances->cols, n);
+    if (options->nearest_of && (distances->rows != 1 || (!options->sources && sources > n)))
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "nearest_of is %" PRId64 ", which takes as many sources and one row; "
+                           "distances has %" PRId64,
+                           sources, distances->rows);
     TROPIC_TRY(tropic_check_restart("first_source", options->first_source, distances->rows));
-    TROPIC_TRY(tropic_check_sources(options->sources, distances->rows, n));
+    TROPIC_TRY(tropic_check_vertices("sources", options->sources, sources, n));
+    return tropic_check_vertices("targets", options->targets, distances->cols, n);
+}
+
+tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
+                                const tropic_matrix *core, const tropic_matrix *distances,
+                                const tropic_closure_options *options)
+{
+    TROPIC_TRY(refuse_table_options(options));
+    TROPIC_TRY(tropic_check_closure_matrix(context, "distances", distances));
+    TROPIC_TRY(check_shape(edges, distances, options));
     return check_outputs(context, "distances", distances, options->predecessors, "core", core);
+}
+
+tropic_status tropic_check_zones(const tropic_edges *edges, const tropic_closure_options *options)
+{
+    if (options->no_through_count && options->order)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "no_through and order cannot both be set");
+    return tropic_check_vertices("no_through", options->no_through, options->no_through_count,
+                                 edges->vertices);
+}
+
+tropic_status tropic_check_steps(const tropic_solver *solver)
+{
+    TROPIC_TRY(tropic_check_present("solver", solver));
+    return solver->zones.count
+               ? TROPIC_FAIL(TROPIC_UNSUPPORTED, "the solver has zones; use tropic_solver_table")
+               : TROPIC_OK;
+}
+
+/* An optional output with the rows of `distances`. */
+static tropic_status check_beside(tropic_context *context, const char *name,
+                                  const tropic_matrix *view, tropic_type type, tropic_matrix model)
+{
+    if (!view)
+        return TROPIC_OK;
+    TROPIC_TRY(tropic_check_output(context, name, view));
+    return tropic_check_like(name, view, type, "the table", &model);
+}
+
+static tropic_status check_combination(const tropic_edges *edges,
+                                       const tropic_closure_options *options)
+{
+    if (options->predecessors && options->targets)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                           "predecessors and targets cannot both be set: a walk needs whole rows");
+    if (options->origins && !options->nearest_of)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "origins is set, but nearest_of is 0");
+    if (options->sums && options->sums->batch > 0 && edges->count > 0)
+        return tropic_check_present("along", options->along);
+    return options->along && !options->sums ? tropic_check_present("sums", NULL) : TROPIC_OK;
+}
+
+tropic_status tropic_check_table(tropic_context *context, const tropic_edges *edges,
+                                 const tropic_matrix *distances,
+                                 const tropic_closure_options *options)
+{
+    TROPIC_TRY(tropic_check_present("distances", distances));
+    const bool is_shape =
+        !distances->data && (options->per_source || options->sums || options->origins);
+    if (is_shape) {
+        TROPIC_TRY(tropic_check_size("distances->rows", distances->rows));
+        TROPIC_TRY(tropic_check_size("distances->cols", distances->cols));
+    } else {
+        TROPIC_TRY(tropic_check_closure_matrix(context, "distances", distances));
+    }
+    TROPIC_TRY(check_shape(edges, distances, options));
+    TROPIC_TRY(check_combination(edges, options));
+    const tropic_matrix model =
+        tropic_view(NULL, edges->type, TROPIC_HOST, distances->rows, distances->cols);
+    TROPIC_TRY(check_outputs(context, "distances", is_shape ? &model : distances,
+                             options->predecessors, NULL, NULL));
+    TROPIC_TRY(check_beside(context, "origins", options->origins, TROPIC_I32, model));
+    TROPIC_TRY(check_beside(context, "per_source", options->per_source, TROPIC_F64,
+                            tropic_view_block(model, 0, 0, model.rows, 3)));
+    TROPIC_TRY(
+        check_beside(context, "sums", options->sums, TROPIC_F64,
+                     tropic_view_batched(model, options->sums ? options->sums->batch : 1, 0)));
+    const char *const names[] = {"distances", "predecessors", "origins", "per_source", "sums"};
+    const tropic_matrix *const views[] = {is_shape ? NULL : distances, options->predecessors,
+                                          options->origins, options->per_source, options->sums};
+    return tropic_check_apart(5, 5, names, views);
 }

@@ -25,7 +25,17 @@ tropic_status tropic_check_in_place(tropic_context *context, tropic_semiring sem
 tropic_status tropic_check_core(const tropic_solver *solver, int64_t rows, int64_t cols,
                                 const tropic_matrix *share);
 
-/* The views and sources of a call that gives rows. `core` may be NULL. */
+/* A solver on which the public steps can work. */
+tropic_status tropic_check_steps(const tropic_solver *solver);
+
+tropic_status tropic_check_zones(const tropic_edges *edges, const tropic_closure_options *options);
+
+/* The views, sources and targets of a table. */
+tropic_status tropic_check_table(tropic_context *context, const tropic_edges *edges,
+                                 const tropic_matrix *distances,
+                                 const tropic_closure_options *options);
+
+/* The views and sources of a step that gives rows. */
 tropic_status tropic_check_rows(tropic_context *context, const tropic_edges *edges,
                                 const tropic_matrix *core, const tropic_matrix *distances,
                                 const tropic_closure_options *options);

@@ -1,6 +1,6 @@
 /* The CPU's closure kernels: deals groups and rows out to the threads. */
 #include "closure/cpu/loops.h"
-
+#include "closure/cpu/tree_loops.h"
 #include "core/arithmetic.h"
 #include "core/memory.h"
 #include "core/view.h"
@@ -10,10 +10,28 @@
 #include <stdlib.h>
 
 TROPIC_KERNEL_TABLE(tropic_closure_loops, all_loops, tropic_closure_loops);
+TROPIC_KERNEL_TABLE(tropic_tree_loops, all_tree_loops, tropic_tree_loops);
 
 static const tropic_closure_loops *loops_of(tropic_type type)
 {
     return all_loops[tropic_isa_index()][type];
+}
+
+const tropic_tree_loops *tropic_tree_loops_of(tropic_type type)
+{
+    return all_tree_loops[tropic_isa_index()][type];
+}
+
+void tropic_cut_row(tropic_semiring semiring, tropic_type type, tropic_weight limit, void *row,
+                    int64_t count)
+{
+    loops_of(type)->cut_row(semiring, limit, row, count);
+}
+
+tropic_tally tropic_tally_row(tropic_semiring semiring, tropic_type type, const void *row,
+                              int64_t count)
+{
+    return loops_of(type)->tally_row(semiring, row, count);
 }
 
 static tropic_status close_tile(tropic_context *context, tropic_semiring semiring,
@@ -143,5 +161,5 @@ static tropic_status multiply_sparse(tropic_context *context, tropic_semiring se
     return TROPIC_OK;
 }
 
-const tropic_closure_kernels tropic_cpu_closure_kernels = {close_tile,      scan,    sweep,
-                                                           multiply_sparse, inspect, NULL};
+const tropic_closure_kernels tropic_cpu_closure_kernels = {close_tile, scan, sweep, multiply_sparse,
+                                                           inspect,    NULL, NULL};

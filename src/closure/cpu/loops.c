@@ -2,6 +2,8 @@
  * into vector instructions. */
 #include "closure/cpu/loops.h"
 
+#include "closure/cpu/lane_tallies.h"
+#include "core/arithmetic.h"
 #include "cpu/simd/vector.h"
 
 #include <string.h>
@@ -133,12 +135,6 @@ TROPIC_INLINE void widen(lane_ranges *restrict ranges, const element *restrict f
         found += (x < zero) | (x > zero);
     }
     ranges->count += found;
-}
-
-static tropic_weight widened(element x)
-{
-    return ELEMENT_IS_FLOAT ? (tropic_weight){.real = (double)x}
-                            : (tropic_weight){.whole = (int64_t)x};
 }
 
 static void scan(tropic_semiring semiring, const tropic_matrix *view, tropic_entry_range *range)
@@ -310,5 +306,31 @@ static void inspect(tropic_semiring semiring, const tropic_csr *in_edges, const 
     WITH_CONSTANT_SEMIRING(semiring, inspect_in, in_edges, group, predecessors, findings);
 }
 
-const tropic_closure_loops TROPIC_KERNEL(tropic_closure_loops) = {close_tile, scan, sweep,
-                                                                  multiply_sparse, inspect};
+static void cut_row(tropic_semiring semiring, tropic_weight limit, void *row, int64_t count)
+{
+    cut_off(semiring, narrowed(limit), row, count);
+}
+
+static tropic_tally tally_row(tropic_semiring semiring, const void *row, int64_t count)
+{
+    const element *values = row, zero = scalar_zero(semiring);
+    const int64_t slots = count / TROPIC_LANES;
+    lane_tallies tallies;
+    clear_tallies(&tallies);
+    for (int64_t slot = 0; slot < slots; slot += TALLY_RUN)
+        add_to_tallies(&tallies, values + slot * TROPIC_LANES, tropic_min(TALLY_RUN, slots - slot),
+                       zero);
+    element rest[TROPIC_LANES];
+    for (int64_t lane = 0, at = slots * TROPIC_LANES; lane < TROPIC_LANES; lane++, at++)
+        rest[lane] = at < count ? values[at] : zero;
+    add_to_tallies(&tallies, rest, 1, zero);
+    tropic_tally total = {0};
+    for (int lane = 0; lane < TROPIC_LANES; lane++) {
+        const tropic_tally part = tally_of_lane(&tallies, lane);
+        tropic_merge_tallies(ELEMENT_IS_FLOAT, &total, &part);
+    }
+    return total;
+}
+
+const tropic_closure_loops TROPIC_KERNEL(tropic_closure_loops) = {
+    close_tile, scan, sweep, multiply_sparse, inspect, cut_row, tally_row};

@@ -16,6 +16,8 @@ typedef struct tropic_closure_loops {
                             void *c);
     void (*inspect)(tropic_semiring semiring, const tropic_csr *in_edges, const tropic_lanes *group,
                     int32_t *predecessors, int32_t *findings);
+    void (*cut_row)(tropic_semiring semiring, tropic_weight limit, void *row, int64_t count);
+    tropic_tally (*tally_row)(tropic_semiring semiring, const void *row, int64_t count);
 } tropic_closure_loops;
 
 #endif

@@ -9,7 +9,7 @@
 void tropic_close_matrix(tropic_comm *comm, tropic_semiring semiring,
                          const tropic_dist_matrix *matrix, const tropic_closure_options *options);
 
-/* Each rank's own rows, through a core that is then dropped. */
+/* Each rank's own whole rows, through the core that the solver has prepared. */
 void tropic_close_graph(tropic_comm *comm, tropic_solver *solver, const tropic_matrix *distances,
                         const tropic_closure_options *options);
 

@@ -1,40 +1,19 @@
-/* Makes a solver by one of the methods, closes its core, and destroys it. */
 #include "closure/sparse/solver.h"
 
-#include "closure/dense/convert.h"
-#include "closure/dense/dense.h"
-#include "closure/policy.h"
-#include "core/arithmetic.h"
+#include "closure/sparse/elimination/core.h"
+#include "closure/sparse/range.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
 
-extern const tropic_sparse_method tropic_dense_method, tropic_elimination_method;
-
-static const tropic_sparse_method *const methods[] = {
-    [TROPIC_METHOD_DENSE] = &tropic_dense_method,
-    [TROPIC_METHOD_ELIMINATION] = &tropic_elimination_method,
-};
-
-/* Whether a path of n - 1 edges can reach an end of the type. */
-static bool may_overflow(const tropic_algebra *algebra, const tropic_edges *edges)
+static void profile(tropic_solver *solver)
 {
-    if (!tropic_can_overflow(algebra))
-        return false;
-    const int64_t safe = algebra->product == TROPIC_OP_TIMES
-                             ? 1
-                             : (algebra->highest - 1) / tropic_max(edges->vertices - 1, 1);
-    for (int64_t e = 0; e < edges->count; e++) {
-        const tropic_weight weight = tropic_edge_weight(algebra, edges, e);
-        if (!tropic_is_zero(algebra, weight) && (weight.whole > safe || weight.whole < -safe))
-            return true;
-    }
-    return false;
+    solver->weights = tropic_profile_weights(&solver->algebra, &solver->zones.given);
+    solver->weights.is_uniform &= solver->zones.count == 0;
 }
 
 tropic_solver *tropic_make_solver(tropic_comm *comm, tropic_semiring semiring,
-                                  const tropic_edges *edges, const tropic_closure_options *options,
-                                  int64_t core_limit)
+                                  const tropic_edges *edges, const tropic_closure_options *options)
 {
     if (comm->status != TROPIC_OK)
         return NULL;
@@ -43,18 +22,25 @@ tropic_solver *tropic_make_solver(tropic_comm *comm, tropic_semiring semiring,
         tropic_note(comm, TROPIC_OUT_OF_MEMORY);
         return NULL;
     }
-    made->context = tropic_on_device(comm) && !comm->dry ? comm->context : NULL;
+    made->context = tropic_on_device(comm) ? comm->context : NULL;
     made->algebra = tropic_algebra_of(semiring, edges->type);
-    made->edges = *edges;
-    made->may_overflow = may_overflow(&made->algebra, edges);
-    made->elimination.core_limit = core_limit;
-    made->method = methods[tropic_choose_method(comm, edges, options)];
-    made->method->prepare(comm, made, options);
-    made->core_count = comm->dry ? 0 : edges->vertices - made->elimination.eliminated;
+    made->method = options->method;
+    tropic_note(comm, tropic_split_zones(&made->algebra, edges, options->no_through,
+                                         options->no_through_count, &made->zones));
+    made->edges = tropic_edges_of_zones(&made->zones);
+    profile(made);
     if (comm->status == TROPIC_OK)
         return made;
     tropic_solver_destroy(made);
     return NULL;
+}
+
+static void forget_weights(tropic_solver *solver)
+{
+    tropic_forget_core(solver);
+    tropic_free_csr(&solver->edge_lists[TROPIC_OUT_EDGES]);
+    tropic_free_csr(&solver->edge_lists[TROPIC_IN_EDGES]);
+    solver->knows_range = solver->factor.is_current = false;
 }
 
 void tropic_solver_destroy(tropic_solver *solver)
@@ -63,30 +49,44 @@ void tropic_solver_destroy(tropic_solver *solver)
         return;
     tropic_call call;
     const tropic_status status = tropic_call_begin(&call, __func__, solver->context);
-    tropic_free_holdings(solver->cache);
+    forget_weights(solver);
     tropic_call_end(&call, status);
-    solver->method->release(solver->state);
-    tropic_free_elimination(&solver->elimination);
+    tropic_free_holdings(solver->factor.holdings);
+    tropic_free_tree(&solver->tree);
+    tropic_free_zones(&solver->zones);
+    tropic_free_holdings(solver->gathered);
+    free(solver->path_room);
     free(solver);
 }
 
-void tropic_close_core(tropic_comm *comm, tropic_solver *solver, const tropic_dist_matrix *core,
-                       const tropic_closure_options *options, bool *may_have_gaps)
+void tropic_change_weights(tropic_solver *solver, const void *weights)
 {
-    const tropic_elimination *elimination = &solver->elimination;
-    if (solver->core_count == 0)
+    forget_weights(solver);
+    tropic_reweight_zones(&solver->algebra, &solver->zones, weights);
+    solver->edges = tropic_edges_of_zones(&solver->zones);
+    profile(solver);
+}
+
+const tropic_csr *tropic_edge_lists(tropic_comm *comm, tropic_solver *solver,
+                                    tropic_direction direction)
+{
+    const tropic_edges *edges = &solver->edges;
+    tropic_csr *lists = &solver->edge_lists[direction];
+    if (comm->dry && !lists->first)
+        tropic_take(comm, TROPIC_HOST, tropic_csr_bytes(edges));
+    if (!lists->first)
+        TROPIC_DO(comm, tropic_group_edges(&solver->algebra, edges, direction, lists));
+    return lists;
+}
+
+void tropic_learn_range(tropic_comm *comm, tropic_solver *solver, int64_t *cycle_vertex)
+{
+    if (solver->weights.improving_loop >= 0)
+        TROPIC_DO(comm, tropic_report_cycle(&solver->algebra, solver->weights.improving_loop,
+                                            cycle_vertex));
+    if (solver->knows_range || !tropic_works(comm))
         return;
-    const tropic_edges edges =
-        elimination->eliminated
-            ? tropic_edges_in(&elimination->core, solver->edges.type, solver->core_count)
-            : solver->edges;
-    tropic_free_holdings(solver->cache);
-    solver->cache = NULL;
-    if (options->first_pivot == 0)
-        tropic_edges_to_matrix(comm, &solver->algebra, &edges, core);
-    tropic_closure_options distances_only = *options;
-    distances_only.predecessors = NULL;
-    const tropic_dense dense = {solver->algebra, *core,
-                                elimination->vertices + elimination->eliminated, may_have_gaps};
-    tropic_close_dense(comm, &dense, &distances_only);
+    solver->may_overflow =
+        tropic_may_overflow(comm, &solver->algebra, &solver->edges, &solver->weights, cycle_vertex);
+    solver->knows_range = tropic_works(comm);
 }

@@ -2,7 +2,7 @@
 #ifndef TROPIC_CLOSURE_SPARSE_BATCH_H
 #define TROPIC_CLOSURE_SPARSE_BATCH_H
 
-#include "closure/sparse/solver.h"
+#include "closure/sparse/lanes.h"
 
 /* The arrays that the kernels read. */
 typedef struct tropic_sweep_tables {
@@ -14,7 +14,6 @@ typedef struct tropic_sweep_tables {
 typedef struct tropic_row_request {
     const tropic_solver *solver;
     tropic_sweep_tables tables; /* in the context's memory */
-    const tropic_csr *out_edges;
     tropic_dist_matrix core;
     tropic_matrix distances;
     tropic_matrix predecessors; /* absent unless the sweeps are to find them */
@@ -28,12 +27,8 @@ static inline int32_t tropic_source_of(const tropic_row_request *request, int64_
 
 /* One worker's room, with a row for each source. */
 typedef struct tropic_batch_buffers {
-    tropic_matrix lanes, predecessor_lanes, sources, findings; /* in the context's memory */
-    tropic_matrix entries, exits; /* in the core's: before and after crossing it */
-    tropic_matrix host_sources, host_findings, host_distances, host_predecessors;
-    /* A failure on another thread. */
-    tropic_status status;
-    char message[TROPIC_MESSAGE_BYTES];
+    tropic_lane_room room;
+    tropic_matrix entries, exits; /* in the core's memory: before and after crossing it */
 } tropic_batch_buffers;
 
 /* About what those take for each source, with predecessors. */

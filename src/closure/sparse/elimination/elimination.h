@@ -7,6 +7,7 @@
 #include "core/comm.h"
 
 typedef struct tropic_elimination {
+    tropic_method method;
     int64_t core_limit; /* set beforehand: the largest core that fits in memory, or 0 */
     int32_t *vertices;  /* the eliminated ones in order, then the core in ascending order */
     int64_t eliminated;

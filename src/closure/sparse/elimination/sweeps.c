@@ -1,4 +1,4 @@
-#include "closure/sparse/sweeps.h"
+#include "closure/sparse/elimination/sweeps.h"
 
 #include "core/error.h"
 #include "core/memory.h"

@@ -6,7 +6,7 @@
 #ifndef TROPIC_CLOSURE_SWEEPS_H
 #define TROPIC_CLOSURE_SWEEPS_H
 
-#include "closure/sparse/elimination.h"
+#include "closure/sparse/elimination/elimination.h"
 
 /* Builds both sweeps on the host. It adds to the elimination's upward and downward edges. The
  * sweeps start zeroed, and tropic_free_sweep follows, also after a failure. */

@@ -1,4 +1,4 @@
-/* The methods that sweep: rows in batches, from an elimination and its closed core.
+/* Rows in batches, from an elimination and its closed core.
  *
  * With the whole core at hand, each CPU thread takes batches of one group from start to end, so
  * that its lanes stay in its cache. A GPU, or a rank with a share of the core, takes one wide batch
@@ -6,15 +6,15 @@
 #include "closure/dense/convert.h"
 #include "closure/dense/predecessors.h"
 #include "closure/policy.h"
-#include "closure/sparse/batch.h"
-#include "closure/sparse/sweeps.h"
+#include "closure/sparse/elimination/batch.h"
+#include "closure/sparse/elimination/core.h"
+#include "closure/sparse/elimination/sweeps.h"
+#include "closure/workers.h"
 #include "core/arithmetic.h"
 #include "core/memory.h"
 #include "core/view.h"
-#include "cpu/team.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* What the solver's cache holds, and the requests that it serves. */
@@ -29,17 +29,16 @@ typedef struct workspace {
     tropic_batch_buffers *buffers;
 } workspace;
 
-typedef struct sweep_state {
+typedef struct tropic_sweeps {
     tropic_sweep_tables tables; /* on the host */
-    tropic_csr out_edges;       /* made when first needed, like in_edges */
     workspace kept;
 } sweep_state;
 
 /* ---- Preparing ---- */
 
-static void plan_sweeps(tropic_comm *comm, tropic_solver *solver)
+void tropic_start_sweeps(tropic_comm *comm, tropic_solver *solver)
 {
-    sweep_state *state = solver->state = tropic_host_zeros(1, sizeof *state, "the sweeps");
+    sweep_state *state = solver->sweeps = tropic_host_zeros(1, sizeof *state, "the sweeps");
     if (!state)
         tropic_note(comm, TROPIC_OUT_OF_MEMORY);
     else
@@ -50,31 +49,13 @@ static void plan_sweeps(tropic_comm *comm, tropic_solver *solver)
     tropic_free_edges(&solver->elimination.downward);
 }
 
-static void prepare_dense(tropic_comm *comm, tropic_solver *solver,
-                          const tropic_closure_options *options)
+void tropic_free_sweeps(sweep_state *sweeps)
 {
-    (void)options;
-    TROPIC_DO(comm, tropic_eliminate_none(solver->edges.vertices, &solver->elimination));
-    plan_sweeps(comm, solver);
-}
-
-static void prepare_elimination(tropic_comm *comm, tropic_solver *solver,
-                                const tropic_closure_options *options)
-{
-    tropic_eliminate(comm, &solver->algebra, &solver->edges, options, &solver->elimination);
-    plan_sweeps(comm, solver);
-}
-
-static void release(void *argument)
-{
-    sweep_state *state = argument;
-    if (!state)
+    if (!sweeps)
         return;
-    tropic_free_sweep(&state->tables.up);
-    tropic_free_sweep(&state->tables.down);
-    tropic_free_csr(&state->tables.in_edges);
-    tropic_free_csr(&state->out_edges);
-    free(state);
+    tropic_free_sweep(&sweeps->tables.up);
+    tropic_free_sweep(&sweeps->tables.down);
+    free(sweeps);
 }
 
 static int64_t entries_in(const tropic_csr *csr)
@@ -82,10 +63,11 @@ static int64_t entries_in(const tropic_csr *csr)
     return csr->first ? csr->first[csr->count] : 0;
 }
 
-static void describe(const tropic_comm *comm, const tropic_solver *solver, tropic_solver_info *info)
+void tropic_describe_sweeps(const tropic_comm *comm, const tropic_solver *solver,
+                            tropic_solver_info *info)
 {
     enum { TYPICAL_ENTRIES = 16 }; /* core vertices that one source's climb reaches */
-    const sweep_state *state = solver->state;
+    const sweep_state *state = solver->sweeps;
     const int64_t swept =
         entries_in(&state->tables.up.steps) + entries_in(&state->tables.down.steps);
     const int64_t edge_bytes = (int64_t)(sizeof(int32_t) + tropic_type_size(solver->edges.type));
@@ -99,44 +81,14 @@ static void describe(const tropic_comm *comm, const tropic_solver *solver, tropi
 
 /* ---- The workspace ---- */
 
-static void *upload(tropic_comm *comm, void *array, int64_t count, tropic_type type)
-{
-    if (!array || !tropic_on_device(comm))
-        return array;
-    const tropic_matrix copy = tropic_take_matrix(comm, type, TROPIC_DEVICE, 1, count);
-    tropic_move(comm, comm->context, tropic_view(array, type, TROPIC_HOST, 1, count), copy);
-    return copy.data;
-}
-
-static void upload_csr(tropic_comm *comm, tropic_type type, tropic_csr *csr)
-{
-    const int64_t entries = entries_in(csr);
-    csr->first = upload(comm, csr->first, csr->count + 1, TROPIC_I64);
-    csr->other = upload(comm, csr->other, entries, TROPIC_I32);
-    csr->weights = upload(comm, csr->weights, entries, type);
-}
-
 static void upload_sweep(tropic_comm *comm, tropic_type type, tropic_sweep *sweep)
 {
-    upload_csr(comm, type, &sweep->steps);
-    sweep->target = upload(comm, sweep->target, sweep->steps.count, TROPIC_I32);
+    const tropic_memory own = tropic_own_memory(comm);
+    tropic_upload_csr(comm, own, type, &sweep->steps);
+    sweep->target = tropic_upload(comm, own, sweep->target, sweep->steps.count, sizeof(int32_t));
     sweep->level_first_on_host = sweep->level_first;
-    sweep->level_first = upload(comm, sweep->level_first, sweep->levels + 1, TROPIC_I64);
-}
-
-/* A dry run counts the edges as grouped, and a device's copy of them. */
-static void group_edges(tropic_comm *comm, const tropic_solver *solver, tropic_direction direction,
-                        tropic_csr *csr)
-{
-    const tropic_edges *edges = &solver->edges;
-    const int64_t bytes =
-        8 * edges->vertices + edges->count * (int64_t)(4 + tropic_type_size(edges->type));
-    if (comm->dry)
-        tropic_take(comm, TROPIC_HOST, bytes);
-    if (comm->dry && tropic_on_device(comm) && direction == TROPIC_IN_EDGES)
-        tropic_take(comm, TROPIC_DEVICE, bytes);
-    if (!csr->first)
-        TROPIC_DO(comm, tropic_group_edges(&solver->algebra, edges, direction, csr));
+    sweep->level_first =
+        tropic_upload(comm, own, sweep->level_first, sweep->levels + 1, sizeof(int64_t));
 }
 
 static tropic_matrix take_whole_square(tropic_comm *comm, tropic_type type, int64_t size)
@@ -165,25 +117,22 @@ static tropic_matrix replicate(tropic_comm *comm, const tropic_dist_matrix *core
 }
 
 /* `spare` stands in for the workers' buffers where there is no array of them. */
-static void take_workspace(tropic_comm *comm, tropic_row_request request, workspace *room,
-                           tropic_batch_buffers *spare)
+static void take_workspace(tropic_comm *comm, tropic_solver *solver, tropic_row_request request,
+                           workspace *room, tropic_batch_buffers *spare)
 {
-    const tropic_solver *solver = request.solver;
-    sweep_state *state = solver->state;
+    sweep_state *state = solver->sweeps;
     const tropic_type type = solver->edges.type;
     const bool by_product =
         room->predecessors && tropic_finds_predecessors_by_product(&solver->edges);
     const bool by_sweeps = room->predecessors && !by_product;
-    if (by_sweeps || solver->may_overflow)
-        group_edges(comm, solver, TROPIC_IN_EDGES, &state->tables.in_edges);
-    if (room->predecessors)
-        group_edges(comm, solver, TROPIC_OUT_EDGES, &state->out_edges);
+    if (by_product)
+        tropic_edge_lists(comm, solver, TROPIC_OUT_EDGES);
     if (room->replicated)
         request.core.local = room->replica = replicate(comm, &request.core);
     room->tables = state->tables;
     upload_sweep(comm, type, &room->tables.up);
     upload_sweep(comm, type, &room->tables.down);
-    upload_csr(comm, type, &room->tables.in_edges);
+    room->tables.in_edges = tropic_take_in_edges(comm, solver, tropic_own_memory(comm), by_sweeps);
     tropic_batch_buffers *array = tropic_take_array(comm, room->workers, sizeof *array);
     room->buffers = array ? array : spare;
     for (int i = 0; i < room->workers; i++)
@@ -206,7 +155,7 @@ static workspace provide_workspace(tropic_comm *comm, tropic_solver *solver,
                                    const tropic_row_request *request, int64_t rows,
                                    bool predecessors, tropic_batch_buffers *spare)
 {
-    workspace *kept = &((sweep_state *)solver->state)->kept;
+    workspace *kept = &solver->sweeps->kept;
     workspace room = {
         .workers = 1,
         .capacity = tropic_sweep_rows(comm, tropic_batch_row_bytes(solver)),
@@ -237,7 +186,7 @@ static workspace provide_workspace(tropic_comm *comm, tropic_solver *solver,
     const tropic_mark mark = comm->held;
     tropic_free_holdings(solver->cache);
     solver->cache = NULL;
-    take_workspace(comm, *request, &room, spare);
+    take_workspace(comm, solver, *request, &room, spare);
     if (tropic_agree(comm) && !comm->dry) {
         solver->cache = tropic_detach(comm, mark);
         *kept = room;
@@ -260,35 +209,19 @@ static tropic_range batch_of(const scheduler *self, int64_t index)
                           tropic_min(self->room.capacity, self->round.count - before)};
 }
 
-static void sweep_on_thread(const void *argument, int64_t index, int thread)
+static void sweep_on_thread(tropic_comm *alone, const void *argument, int64_t index, int worker)
 {
     const scheduler *self = argument;
-    tropic_batch_buffers *buffers = &self->room.buffers[thread];
-    if (buffers->status != TROPIC_OK)
-        return;
     const tropic_range rows = batch_of(self, index);
-    tropic_context alone = tropic_cpu_context(1);
-    tropic_comm comm;
-    tropic_comm_begin(&comm, NULL, &alone);
-    tropic_sweep_batch(&comm, &self->request, buffers, rows, rows.count);
-    buffers->status = tropic_comm_end(&comm);
-    tropic_cpu_backend.destroy(&alone);
-    if (buffers->status != TROPIC_OK)
-        snprintf(buffers->message, sizeof buffers->message, "%s", tropic_last_error());
+    tropic_sweep_batch(alone, &self->request, &self->room.buffers[worker], rows, rows.count);
 }
 
 static void sweep_round(tropic_comm *comm, const scheduler *self)
 {
     const workspace *room = &self->room;
     if (room->workers > 1 && !comm->dry) {
-        tropic_team_run(room->workers, tropic_ceil_div(self->round.count, room->capacity),
-                        sweep_on_thread, self);
-        for (tropic_batch_buffers *one = room->buffers; one < room->buffers + room->workers;
-             one++) {
-            if (one->status != TROPIC_OK)
-                tropic_note(comm, TROPIC_FAIL(one->status, "%s", one->message));
-            one->status = TROPIC_OK;
-        }
+        tropic_run_workers(comm, room->workers, tropic_ceil_div(self->round.count, room->capacity),
+                           sweep_on_thread, self);
         return;
     }
     for (int64_t index = 0; index == 0 || !comm->dry; index++) {
@@ -305,9 +238,10 @@ static void multiply_for_predecessors(tropic_comm *comm, const scheduler *self,
                                       tropic_matrix predecessors)
 {
     const tropic_row_request *request = &self->request;
-    tropic_predecessor_search search = {
-        request->solver->algebra, tropic_dist_whole(self->room.dense_weights),
-        .edges = &request->solver->edges, .out_edges = *request->out_edges};
+    tropic_predecessor_search search = {request->solver->algebra,
+                                        tropic_dist_whole(self->room.dense_weights),
+                                        .edges = &request->solver->edges,
+                                        .out_edges = request->solver->edge_lists[TROPIC_OUT_EDGES]};
     const int64_t height = tropic_band_rows(comm, &search.weights),
                   end = self->round.first + self->round.count;
     for (int64_t first = self->round.first; first < end && tropic_agree(comm); first += height) {
@@ -336,17 +270,16 @@ static int64_t rows_per_round(const scheduler *self, bool by_product,
     return options->progress ? tropic_round_up(tropic_max(total / REPORTS, least), wave) : total;
 }
 
-static void sweep_rows(tropic_comm *comm, tropic_solver *solver, const tropic_dist_matrix *core,
-                       const tropic_matrix *distances, const tropic_closure_options *options)
+void tropic_core_rows(tropic_comm *comm, tropic_solver *solver, const tropic_dist_matrix *core,
+                      const tropic_matrix *distances, const tropic_closure_options *options)
 {
     const int64_t total = distances->rows;
     const bool by_product =
         options->predecessors && tropic_finds_predecessors_by_product(&solver->edges);
     tropic_batch_buffers spare;
-    scheduler self = {.request = {solver, .out_edges = &((sweep_state *)solver->state)->out_edges,
-                                  .core = *core, .distances = *distances,
-                                  .sources = options->sources},
-                      .round = {options->first_source, 0}};
+    scheduler self = {
+        .request = {solver, .core = *core, .distances = *distances, .sources = options->sources},
+        .round = {options->first_source, 0}};
     self.room = provide_workspace(comm, solver, &self.request, total - self.round.first,
                                   options->predecessors, &spare);
     self.request.tables = self.room.tables;
@@ -378,6 +311,18 @@ static void sweep_rows(tropic_comm *comm, tropic_solver *solver, const tropic_di
     }
 }
 
-const tropic_sparse_method tropic_dense_method = {prepare_dense, describe, sweep_rows, release};
-const tropic_sparse_method tropic_elimination_method = {prepare_elimination, describe, sweep_rows,
-                                                        release};
+static void fill(tropic_comm *comm, tropic_table *self, const tropic_answer *answer)
+{
+    const tropic_closure_options options = {
+        .sources = answer->sources,
+        .predecessors = self->question.predecessors ? &answer->predecessors : NULL};
+    tropic_core_rows(comm, self->solver, &self->solver->core, &answer->distances, &options);
+}
+
+tropic_table *tropic_open_core_table(tropic_comm *comm, tropic_solver *solver,
+                                     const tropic_question *question)
+{
+    const int64_t unit = tropic_sweep_rows(comm, tropic_batch_row_bytes(solver));
+    return tropic_new_table(comm, (tropic_table){fill, solver, *question, unit, true, NULL},
+                            sizeof(tropic_table));
+}

@@ -1,4 +1,4 @@
-#include "closure/sparse/shrinking_graph.h"
+#include "closure/sparse/elimination/shrinking_graph.h"
 
 #include "core/arena.h"
 #include "core/arithmetic.h"

@@ -1,8 +1,8 @@
-#include "closure/sparse/elimination.h"
+#include "closure/sparse/elimination/elimination.h"
 
 #include "closure/heap.h"
 #include "closure/policy.h"
-#include "closure/sparse/shrinking_graph.h"
+#include "closure/sparse/elimination/shrinking_graph.h"
 #include "core/arithmetic.h"
 #include "core/check.h"
 #include "core/memory.h"

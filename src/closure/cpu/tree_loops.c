@@ -1,0 +1,276 @@
+/* Sweeps the elimination tree with a source in each lane. */
+#include "closure/cpu/front_loops.h"
+#include "closure/cpu/lane_tallies.h"
+
+enum {
+    WIDTH = TROPIC_TREE_LANES,
+    VECTORS = WIDTH / LANES < 8 ? WIDTH / LANES : 8, /* totals that stay in registers */
+    PENDING = 48                                     /* columns that are tallied together */
+};
+
+static const uint64_t ONE_VECTOR = UINT64_MAX >> (64 - LANES);
+
+typedef struct sweeper {
+    tropic_semiring semiring;
+    tropic_descent descent;
+    tropic_host_batch batch;
+    int64_t groups, pending;
+    element waiting[TROPIC_TREE_GROUPS][PENDING][TROPIC_LANES] __attribute__((aligned(64)));
+    lane_tallies tallies[TROPIC_TREE_GROUPS];
+} sweeper;
+
+/* ---- Skims. Each lane's sums follow the arc that gave its distance. ---- */
+
+static void follow_arc(const sweeper *self, double *sums, int32_t from, int32_t to, int64_t arc,
+                       uint64_t lanes)
+{
+    for (int64_t k = 0; k < self->batch.skims; k++, sums += self->descent.height * WIDTH) {
+        const double along = self->batch.arc_sums[2 * k * self->batch.arcs + arc];
+        for (uint64_t left = lanes; left; left &= left - 1) {
+            const int lane = __builtin_ctzll(left);
+            sums[(int64_t)to * WIDTH + lane] = sums[(int64_t)from * WIDTH + lane] + along;
+        }
+    }
+}
+
+static void follow_step(const sweeper *self, const tropic_step *step, uint64_t labelled)
+{
+    const tropic_semiring semiring = ELEMENT_IS_LOGICAL ? TROPIC_OR_AND : TROPIC_MIN_PLUS;
+    const tropic_host_batch *batch = &self->batch;
+    const int64_t own = (int64_t)step->depth * WIDTH;
+    const element *distances = batch->distances, *labels = batch->labels;
+    const element *weights = (const element *)self->descent.down + step->arc;
+    const int32_t *bag = self->descent.lists + step->bag;
+    uint64_t open = UINT64_MAX >> (64 - batch->count);
+    for (; labelled; labelled &= labelled - 1) {
+        const int lane = __builtin_ctzll(labelled);
+        if (labels[own + lane] != distances[own + lane])
+            continue;
+        open &= ~(UINT64_C(1) << lane);
+        for (int64_t k = 0, at = own + lane; k < batch->skims;
+             k++, at += self->descent.height * WIDTH)
+            batch->distance_sums[at] = batch->label_sums[at];
+    }
+    for (int32_t i = 0; i < step->count && open; i++) {
+        const vector weight = vector_broadcast(weights[i]);
+        uint64_t tight = 0;
+        for (int lane = 0; lane < WIDTH; lane += LANES) {
+            const vector start = vector_load(distances + (int64_t)bag[i] * WIDTH + lane);
+            tight |= mask_bits(vector_equal(vector_product_unguarded(semiring, start, weight),
+                                            vector_load(distances + own + lane)))
+                     << lane;
+        }
+        if (tight & open)
+            follow_arc(self, batch->distance_sums, bag[i], step->depth, batch->arcs + step->arc + i,
+                       tight & open);
+        open &= ~tight;
+    }
+}
+
+static void emit_sums(const sweeper *self, int64_t depth, int64_t column, int64_t group,
+                      const element *restrict distances, element zero)
+{
+    const tropic_host_batch *batch = &self->batch;
+    for (int64_t k = 0; k < batch->skims; k++) {
+        const double *restrict from = batch->distance_sums +
+                                      (k * self->descent.height + depth) * WIDTH +
+                                      group * TROPIC_LANES;
+        double *restrict to =
+            batch->table_sums +
+            ((k * TROPIC_TREE_GROUPS + group) * self->descent.cols + column) * TROPIC_LANES;
+        for (int lane = 0; lane < TROPIC_LANES; lane++)
+            to[lane] = distances[lane] == zero ? NAN : from[lane];
+    }
+}
+
+/* ---- Climbing ---- */
+
+TROPIC_INLINE void climb_in(tropic_semiring semiring, const sweeper *self)
+{
+    const tropic_host_batch *batch = &self->batch;
+    element *labels = batch->labels;
+    for (int64_t a = 0; a < batch->ancestor_count; a++) {
+        const uint64_t lanes = batch->ancestors[a].lanes;
+        const tropic_node node = self->descent.nodes[batch->ancestors[a].node];
+        const element *weights = (const element *)self->descent.up + node.arc;
+        const int32_t *bag = self->descent.lists + node.bag;
+        for (int first = 0; first < WIDTH; first += LANES) {
+            if (!(lanes >> first & ONE_VECTOR))
+                continue;
+            element own[LANES];
+            for (int lane = 0; lane < LANES; lane++)
+                own[lane] = lanes >> (first + lane) & 1
+                                ? labels[(int64_t)node.depth * WIDTH + first + lane]
+                                : scalar_zero(semiring);
+            const vector start = vector_load(own);
+            for (int32_t i = 0; i < node.count; i++) {
+                element *label = labels + (int64_t)bag[i] * WIDTH + first;
+                const vector old = vector_load(label);
+                const vector sum = vector_sum(
+                    semiring, old, vector_product(semiring, vector_broadcast(weights[i]), start));
+                vector_store(label, sum);
+                if (semiring == TROPIC_MIN_PLUS && batch->skims && changed_lanes(old, sum, LANES))
+                    follow_arc(self, batch->label_sums, node.depth, bag[i], node.arc + i,
+                               changed_lanes(old, sum, LANES) << first);
+            }
+        }
+    }
+}
+
+static void climb(const sweeper *self)
+{
+    const tropic_host_batch *batch = &self->batch;
+    element *labels = batch->labels;
+    fill(labels, scalar_zero(self->semiring), self->descent.height * WIDTH);
+    for (int64_t lane = 0; lane < batch->count; lane++) {
+        const int64_t own = (int64_t)self->descent.nodes[batch->sources[lane]].depth * WIDTH + lane;
+        labels[own] = scalar_one(self->semiring);
+        for (int64_t k = 0; k < batch->skims; k++)
+            batch->label_sums[k * self->descent.height * WIDTH + own] = 0;
+    }
+    WITH_CONSTANT_SEMIRING(self->semiring, climb_in, self);
+}
+
+/* ---- Descending ---- */
+
+static void tally_pending(sweeper *self)
+{
+    for (int64_t group = 0; group < self->groups; group++)
+        add_to_tallies(&self->tallies[group], self->waiting[group][0], self->pending,
+                       scalar_zero(self->semiring));
+    self->pending = 0;
+}
+
+static void emit(sweeper *self, const tropic_step *step, const element *own)
+{
+    const tropic_descent *descent = &self->descent;
+    element kept[WIDTH] __attribute__((aligned(64)));
+    if (descent->cutoff.applies) {
+        own = memcpy(kept, own, sizeof kept);
+        cut_off(self->semiring, narrowed(descent->cutoff.limit), kept, WIDTH);
+    }
+    for (int64_t column = step->slot; column >= 0;
+         column = descent->next_column ? descent->next_column[column] : -1) {
+        for (int64_t group = 0; group < self->groups; group++) {
+            const element *from = own + group * TROPIC_LANES;
+            element *table = self->batch.table;
+            for (int lane = 0; table && lane < TROPIC_LANES; lane += LANES)
+                memcpy(table + (group * descent->cols + column) * TROPIC_LANES + lane, from + lane,
+                       sizeof(element) * tropic_min(LANES, TROPIC_LANES));
+            for (int lane = 0; self->batch.tallies && lane < TROPIC_LANES; lane += LANES)
+                memcpy(&self->waiting[group][self->pending][lane], from + lane,
+                       sizeof(element) * tropic_min(LANES, TROPIC_LANES));
+            if (self->batch.skims)
+                emit_sums(self, step->depth, column, group, from, scalar_zero(self->semiring));
+        }
+        if (self->batch.tallies && ++self->pending == PENDING)
+            tally_pending(self);
+    }
+}
+
+/* One row of a thin product: the step's arcs times its bag's distances.
+ *
+ * `is_biased` is for integers in min-plus that are 0 or more. Less the type's range, their sum
+ * cannot wrap, and a total that starts as the zero saturates it for free. */
+TROPIC_INLINE void multiply(tropic_semiring semiring, bool is_biased, int32_t count,
+                            const int32_t *bag, const element *weights, element *distances,
+                            element *own)
+{
+    const vector bias = vector_broadcast(is_biased ? ELEMENT_LOWEST : 0);
+    for (int first = 0; first < WIDTH; first += VECTORS * LANES) {
+        vector total[VECTORS];
+        TROPIC_UNROLLED
+        for (int v = 0; v < VECTORS; v++)
+            total[v] = is_biased ? vector_add(vector_zero(semiring), bias) : vector_zero(semiring);
+        for (int32_t i = 0; i < count; i++) {
+            const element *starts = distances + (int64_t)bag[i] * WIDTH + first;
+            const vector weight = vector_broadcast(weights[i]);
+            TROPIC_UNROLLED
+            for (int64_t v = 0; v < VECTORS; v++) {
+                const vector start = vector_load(starts + v * LANES);
+                total[v] = vector_sum(semiring, total[v],
+                                      is_biased ? vector_add(start, vector_add(weight, bias))
+                                                : vector_product(semiring, start, weight));
+            }
+        }
+        TROPIC_UNROLLED
+        for (int64_t v = 0; v < VECTORS; v++)
+            vector_store(own + first + v * LANES,
+                         is_biased ? vector_add(total[v], bias) : total[v]);
+    }
+}
+
+/* Returns the lanes whose sources are under the step's node. `left` ancestors are still to come. */
+static uint64_t add_labels(const sweeper *self, const tropic_step *step, int64_t *left)
+{
+    const tropic_ancestor *ancestors = self->batch.ancestors;
+    while (*left > 0 && ancestors[*left - 1].node > step->node)
+        --*left;
+    if (*left == 0 || ancestors[*left - 1].node < step->node)
+        return 0;
+    const element *labels = (const element *)self->batch.labels + (int64_t)step->depth * WIDTH;
+    element *own = (element *)self->batch.distances + (int64_t)step->depth * WIDTH;
+    const uint64_t labelled = ancestors[--*left].lanes;
+    for (uint64_t lanes = labelled; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctzll(lanes);
+        own[lane] = self->batch.sources[lane] == step->node
+                        ? scalar_one(self->semiring) /* whatever rounding has made of a cycle */
+                        : scalar_sum(self->semiring, own[lane], labels[lane]);
+    }
+    return labelled;
+}
+
+TROPIC_INLINE void descend_in(tropic_semiring semiring, bool is_biased, sweeper *self)
+{
+    enum { AHEAD = 8 };
+    const tropic_descent descent = self->descent;
+    const element *down = descent.down;
+    element *distances = self->batch.distances, *table = self->batch.table;
+    int64_t left = self->batch.ancestor_count;
+    for (int64_t s = 0; s < descent.step_count; s++) {
+        const tropic_step *step = &descent.steps[s];
+        const tropic_step *later = &descent.steps[tropic_min(s + AHEAD, descent.step_count - 1)];
+        __builtin_prefetch(down + later->arc);
+        __builtin_prefetch(descent.lists + later->bag);
+        for (int64_t lane = 0; table && later->slot < descent.cols && lane < self->batch.count;
+             lane += (int64_t)(64 / sizeof(element)))
+            __builtin_prefetch(table + lane % TROPIC_LANES +
+                                   (lane / TROPIC_LANES * descent.cols + later->slot) *
+                                       TROPIC_LANES,
+                               1);
+        element *own = distances + (int64_t)step->depth * WIDTH;
+        multiply(semiring, is_biased, step->count, descent.lists + step->bag, down + step->arc,
+                 distances, own);
+        const bool may_be_labelled = left > 0 && self->batch.ancestors[left - 1].node >= step->node;
+        const uint64_t labelled = may_be_labelled ? add_labels(self, step, &left) : 0;
+        if (semiring == TROPIC_MIN_PLUS && self->batch.skims)
+            follow_step(self, step, labelled);
+        if (step->slot < descent.cols)
+            emit(self, step, own);
+    }
+}
+
+static void sweep(tropic_semiring semiring, const tropic_descent *descent,
+                  const tropic_host_batch *batch)
+{
+    sweeper self;
+    self.semiring = semiring;
+    self.descent = *descent;
+    self.batch = *batch;
+    self.groups = tropic_ceil_div(batch->count, TROPIC_LANES);
+    self.pending = 0;
+    for (int group = 0; group < TROPIC_TREE_GROUPS; group++)
+        clear_tallies(&self.tallies[group]);
+    climb(&self);
+    if (ELEMENT_IS_INTEGER && semiring == TROPIC_MIN_PLUS && descent->is_plain)
+        descend_in(TROPIC_MIN_PLUS, true, &self);
+    else
+        WITH_CONSTANT_SEMIRING(semiring, descend_in, false, &self);
+    tally_pending(&self);
+    for (int lane = 0; batch->tallies && lane < batch->count; lane++)
+        batch->tallies[lane] =
+            tally_of_lane(&self.tallies[lane / TROPIC_LANES], lane % TROPIC_LANES);
+}
+
+const tropic_tree_loops TROPIC_KERNEL(tropic_tree_loops) = {load_edges, exchange_arcs, extend_add,
+                                                            eliminate, sweep};
