@@ -1,37 +1,37 @@
-/* Cutoffs and tallies on groups of lanes, for the sources that are compiled for each type. */
+/* Cutoffs and tallies on groups of lanes, for the sources that are compiled for each
+ * instruction set and type. */
 #ifndef TROPIC_CLOSURE_CPU_LANE_TALLIES_H
 #define TROPIC_CLOSURE_CPU_LANE_TALLIES_H
 
-#include "closure/kernels.h"
-#include "cpu/simd/scalar.h"
+#include "closure/cpu/weights.h"
+#include "cpu/simd/vector.h"
 
 #if ELEMENT_IS_FLOAT
 typedef double wide, partial;
+typedef uint64_t unsigned_partial;
 #elif ELEMENT_BITS == 64
 typedef int64_t wide, partial;
+typedef uint64_t unsigned_partial;
 #else
 typedef int64_t wide;
 typedef int32_t partial; /* sums half words, of at most TALLY_RUN slots */
+typedef uint32_t unsigned_partial;
 #endif
 
-enum { TALLY_RUN = 1 << 14, HALF_BITS = 4 * sizeof(partial) };
+enum {
+    TALLY_RUN = ELEMENT_BITS == 8 ? 64 : 1 << 10, /* counts are as wide as elements */
+    TALLY_LANES = (int)LANES < (int)TROPIC_LANES ? (int)LANES : (int)TROPIC_LANES,
+    HALF_BITS = 4 * sizeof(partial)
+};
+
+typedef partial partials __attribute__((vector_size(LANES * sizeof(partial))));
+typedef unsigned_partial partial_bits __attribute__((vector_size(sizeof(partials))));
 
 typedef struct lane_tallies {
     int64_t reached[TROPIC_LANES], finite[TROPIC_LANES];
     wide high[TROPIC_LANES], low[TROPIC_LANES];
     element least[TROPIC_LANES], most[TROPIC_LANES];
 } lane_tallies;
-
-TROPIC_INLINE tropic_weight widened(element x)
-{
-    return ELEMENT_IS_FLOAT ? (tropic_weight){.real = (double)x}
-                            : (tropic_weight){.whole = (int64_t)x};
-}
-
-TROPIC_INLINE element narrowed(tropic_weight x)
-{
-    return ELEMENT_IS_FLOAT ? (element)x.real : (element)x.whole;
-}
 
 TROPIC_INLINE void cut_off(tropic_semiring semiring, element limit, element *values, int64_t count)
 {
@@ -53,50 +53,106 @@ TROPIC_INLINE void clear_tallies(lane_tallies *tallies)
     }
 }
 
-/* Adds at most TALLY_RUN slots. The ends of an integer type stand for its infinities. */
-static __attribute__((noinline, unused)) void add_to_tallies(lane_tallies *restrict tallies,
-                                                             const element *restrict values,
+TROPIC_INLINE vector load_lanes(const element *from)
+{
+    return (int)TALLY_LANES == (int)LANES ? vector_load(from)
+                                          : vector_load_first(from, TALLY_LANES);
+}
+
+/* What one vector of lanes has in a run of slots. */
+typedef struct run_tally {
+    vector_signed missing, finite;
+    vector least, most;
+    partials high, low; /* for integers, `low` is the whole sum, which may wrap */
+} run_tally;
+
+/* The ends of an integer type stand for its infinities. With `all_count`, it takes every element
+ * for finite, and `least` and `most` tell whether that was true. */
+TROPIC_INLINE void tally_run(run_tally *run, const element *values, int64_t stride, int64_t slots,
+                             element zero, bool all_count)
+{
+    const vector lowest = vector_broadcast(ELEMENT_LOWEST),
+                 highest = vector_broadcast(ELEMENT_HIGHEST);
+    run_tally sums = {.least = highest, .most = lowest};
+    for (int64_t slot = 0; slot < slots; slot++) {
+        vector x = load_lanes(values + slot * stride), up = x, down = x;
+        if (!all_count) {
+            const mask is_zero = vector_equal(x, vector_broadcast(zero));
+            const mask counts =
+                ELEMENT_IS_LOGICAL
+                    ? (mask)~is_zero
+                    : (mask)(~is_zero & vector_less(lowest, x) & vector_less(x, highest));
+            sums.missing = vector_count(sums.missing, is_zero);
+            sums.finite = vector_count(sums.finite, counts);
+            up = vector_select(counts, x, highest);
+            down = vector_select(counts, x, lowest);
+            x = vector_select(counts, x, vector_broadcast(0));
+        }
+        const partials wider = __builtin_convertvector(x, partials);
+        sums.least = vector_min(up, sums.least);
+        sums.most = vector_max(down, sums.most);
+        sums.low = ELEMENT_IS_FLOAT ? sums.low + wider
+                                    : (partials)((partial_bits)sums.low + (partial_bits)wider);
+#if ELEMENT_IS_FLOAT
+        sums.high += ELEMENT_BITS == 64 ? wider * 0x1p-64 : (partials){0};
+#else
+        sums.high += wider >> (int)HALF_BITS;
+#endif
+    }
+    if (all_count)
+        sums.finite += (element_signed)slots;
+    *run = sums;
+}
+
+TROPIC_INLINE void add_run(lane_tallies *restrict tallies, int first, const run_tally *run,
+                           int64_t slots)
+{
+    element_signed missing[LANES], finite[LANES];
+    element least[LANES], most[LANES];
+    partial high[LANES], low[LANES];
+    memcpy(missing, &run->missing, sizeof missing);
+    memcpy(finite, &run->finite, sizeof finite);
+    memcpy(high, &run->high, sizeof high);
+    memcpy(low, &run->low, sizeof low);
+    vector_store(least, vector_min(run->least, load_lanes(tallies->least + first)));
+    vector_store(most, vector_max(run->most, load_lanes(tallies->most + first)));
+    memcpy(tallies->least + first, least, TALLY_LANES * sizeof *least);
+    memcpy(tallies->most + first, most, TALLY_LANES * sizeof *most);
+    for (int lane = 0; lane < TALLY_LANES; lane++) {
+        tallies->reached[first + lane] += slots - missing[lane];
+        tallies->finite[first + lane] += finite[lane];
+#if ELEMENT_IS_FLOAT
+        tallies->high[first + lane] += high[lane];
+        tallies->low[first + lane] += low[lane];
+#else
+        const bool is_narrow = sizeof(partial) < sizeof(wide);
+        const wide halves = (wide)(unsigned_partial)((unsigned_partial)low[lane] -
+                                                     ((unsigned_partial)high[lane] << HALF_BITS));
+        tallies->high[first + lane] += is_narrow ? 0 : high[lane];
+        tallies->low[first + lane] += (is_narrow ? (wide)high[lane] * 65536 : 0) + halves;
+#endif
+    }
+}
+
+/* Adds at most TALLY_RUN slots, which are `stride` apart. */
+static __attribute__((noinline, unused)) void add_to_tallies(lane_tallies *tallies,
+                                                             const element *values, int64_t stride,
                                                              int64_t slots, element zero)
 {
-#if ELEMENT_BITS == 64
-    typedef int64_t counter;
-#else
-    typedef int32_t counter;
-#endif
-    counter reached[TROPIC_LANES] = {0}, finite[TROPIC_LANES] = {0};
-    partial high[TROPIC_LANES] = {0}, low[TROPIC_LANES] = {0};
-    element least[TROPIC_LANES], most[TROPIC_LANES];
-    for (int lane = 0; lane < TROPIC_LANES; lane++) {
-        least[lane] = tallies->least[lane];
-        most[lane] = tallies->most[lane];
-    }
-    for (int64_t slot = 0; slot < slots; slot++)
-        for (int lane = 0; lane < TROPIC_LANES; lane++) {
-            const element x = values[slot * TROPIC_LANES + lane];
-            const bool counts = (x != zero) & (ELEMENT_IS_LOGICAL ||
-                                               ((x != ELEMENT_HIGHEST) & (x != ELEMENT_LOWEST)));
-            const element up = counts ? x : ELEMENT_HIGHEST, down = counts ? x : ELEMENT_LOWEST;
-            const element kept = counts ? x : 0;
-            reached[lane] += x != zero;
-            finite[lane] += counts;
-            least[lane] = up < least[lane] ? up : least[lane];
-            most[lane] = down > most[lane] ? down : most[lane];
-#if ELEMENT_IS_FLOAT
-            high[lane] += ELEMENT_BITS == 64 ? kept * 0x1p-64 : 0;
-            low[lane] += kept;
-#else
-            high[lane] += (partial)kept >> HALF_BITS;
-            low[lane] += (partial)kept & (((partial)1 << HALF_BITS) - 1);
-#endif
+    const vector lowest = vector_broadcast(zero == 0 ? 0 : ELEMENT_LOWEST);
+    const uint64_t all = UINT64_MAX >> (64 - TALLY_LANES);
+    for (int first = 0; first < TROPIC_LANES; first += TALLY_LANES) {
+        run_tally run;
+        bool counts = !ELEMENT_IS_LOGICAL;
+        if (counts) {
+            tally_run(&run, values + first, stride, slots, zero, true);
+            counts = (mask_bits(vector_less(lowest, run.least) &
+                                vector_less(run.most, vector_broadcast(ELEMENT_HIGHEST))) &
+                      all) == all;
         }
-    for (int lane = 0; lane < TROPIC_LANES; lane++) {
-        const bool is_split = sizeof(partial) < sizeof(wide);
-        tallies->reached[lane] += reached[lane];
-        tallies->finite[lane] += finite[lane];
-        tallies->high[lane] += is_split ? 0 : high[lane];
-        tallies->low[lane] += (is_split ? (wide)high[lane] * 65536 : 0) + low[lane];
-        tallies->least[lane] = least[lane];
-        tallies->most[lane] = most[lane];
+        if (!counts)
+            tally_run(&run, values + first, stride, slots, zero, false);
+        add_run(tallies, first, &run, slots);
     }
 }
 

@@ -265,6 +265,8 @@ TROPIC_INLINE void inspect_in(tropic_semiring semiring, const tropic_csr *in_edg
         ELEMENT_IS_INTEGER && (semiring_adds(semiring) || semiring_multiplies(semiring));
     const element zero = scalar_zero(semiring), *weights = in_edges->weights;
     const element far_end = semiring_minimises(semiring) ? ELEMENT_LOWEST : ELEMENT_HIGHEST;
+    enum { AHEAD = 16 };
+    const int64_t last_edge = in_edges->first[in_edges->count] - 1;
     int32_t sources[TROPIC_LANES], found[TROPIC_LANES] = {0};
     for (int lane = 0; lane < TROPIC_LANES; lane++)
         sources[lane] = lane < group->count ? group->sources[lane] : -1;
@@ -277,6 +279,10 @@ TROPIC_INLINE void inspect_in(tropic_semiring semiring, const tropic_csr *in_edg
         }
         for (int64_t e = in_edges->first[v]; e < in_edges->first[v + 1]; e++) {
             const element *start = slot_of(group, in_edges->other[e]);
+            const element *later =
+                slot_of(group, in_edges->other[tropic_min(e + AHEAD, last_edge)]);
+            for (int lane = 0; lane < TROPIC_LANES; lane += 64 / (int)sizeof(element))
+                __builtin_prefetch(later + lane);
             consider(semiring, &best, start, in_edges->other[e], weights[e]);
             if (saturates)
                 note_reach(semiring, reach, start);
@@ -318,12 +324,12 @@ static tropic_tally tally_row(tropic_semiring semiring, const void *row, int64_t
     lane_tallies tallies;
     clear_tallies(&tallies);
     for (int64_t slot = 0; slot < slots; slot += TALLY_RUN)
-        add_to_tallies(&tallies, values + slot * TROPIC_LANES, tropic_min(TALLY_RUN, slots - slot),
-                       zero);
+        add_to_tallies(&tallies, values + slot * TROPIC_LANES, TROPIC_LANES,
+                       tropic_min(TALLY_RUN, slots - slot), zero);
     element rest[TROPIC_LANES];
     for (int64_t lane = 0, at = slots * TROPIC_LANES; lane < TROPIC_LANES; lane++, at++)
         rest[lane] = at < count ? values[at] : zero;
-    add_to_tallies(&tallies, rest, 1, zero);
+    add_to_tallies(&tallies, rest, TROPIC_LANES, 1, zero);
     tropic_tally total = {0};
     for (int lane = 0; lane < TROPIC_LANES; lane++) {
         const tropic_tally part = tally_of_lane(&tallies, lane);

@@ -5,7 +5,10 @@
 enum {
     WIDTH = TROPIC_TREE_LANES,
     VECTORS = WIDTH / LANES < 8 ? WIDTH / LANES : 8, /* totals that stay in registers */
-    PENDING = 48                                     /* columns that are tallied together */
+    ROWS = 4, /* steps of a supernode that share their loads */
+    ROW_VECTORS = VECTORS < VECTOR_REGISTERS / 8 ? VECTORS : VECTOR_REGISTERS / 8,
+    WIDE = 24,
+    PENDING = 64 /* columns that are tallied together */
 };
 
 static const uint64_t ONE_VECTOR = UINT64_MAX >> (64 - LANES);
@@ -15,7 +18,7 @@ typedef struct sweeper {
     tropic_descent descent;
     tropic_host_batch batch;
     int64_t groups, pending;
-    element waiting[TROPIC_TREE_GROUPS][PENDING][TROPIC_LANES] __attribute__((aligned(64)));
+    element waiting[PENDING][WIDTH] __attribute__((aligned(64)));
     lane_tallies tallies[TROPIC_TREE_GROUPS];
 } sweeper;
 
@@ -117,7 +120,7 @@ TROPIC_INLINE void climb_in(tropic_semiring semiring, const sweeper *self)
     }
 }
 
-static void climb(const sweeper *self)
+static __attribute__((noinline)) void climb(const sweeper *self)
 {
     const tropic_host_batch *batch = &self->batch;
     element *labels = batch->labels;
@@ -136,12 +139,37 @@ static void climb(const sweeper *self)
 static void tally_pending(sweeper *self)
 {
     for (int64_t group = 0; group < self->groups; group++)
-        add_to_tallies(&self->tallies[group], self->waiting[group][0], self->pending,
-                       scalar_zero(self->semiring));
+        add_to_tallies(&self->tallies[group], &self->waiting[0][group * TROPIC_LANES], WIDTH,
+                       self->pending, scalar_zero(self->semiring));
     self->pending = 0;
 }
 
-static void emit(sweeper *self, const tropic_step *step, const element *own)
+TROPIC_INLINE void copy_lanes(element *restrict to, const element *restrict from)
+{
+    TROPIC_UNROLLED
+    for (int lane = 0; lane < TROPIC_LANES; lane += TALLY_LANES)
+        if ((int)TALLY_LANES == (int)LANES)
+            vector_store(to + lane, vector_load(from + lane));
+        else
+            memcpy(to, from, TROPIC_LANES * sizeof *to);
+}
+
+TROPIC_INLINE void emit_column(sweeper *self, int64_t column, const element *own)
+{
+    element *table = self->batch.table;
+    for (int64_t group = 0; table && group < self->groups; group++)
+        copy_lanes(table + (group * self->descent.cols + column) * TROPIC_LANES,
+                   own + group * TROPIC_LANES);
+    if (!self->batch.tallies)
+        return;
+    for (int lane = 0; lane < WIDTH; lane += TROPIC_LANES)
+        copy_lanes(&self->waiting[self->pending][lane], own + lane);
+    if (++self->pending == PENDING)
+        tally_pending(self);
+}
+
+/* With a cutoff, repeats and skims. */
+static void emit_in_full(sweeper *self, const tropic_step *step, const element *own)
 {
     const tropic_descent *descent = &self->descent;
     element kept[WIDTH] __attribute__((aligned(64)));
@@ -151,52 +179,53 @@ static void emit(sweeper *self, const tropic_step *step, const element *own)
     }
     for (int64_t column = step->slot; column >= 0;
          column = descent->next_column ? descent->next_column[column] : -1) {
-        for (int64_t group = 0; group < self->groups; group++) {
-            const element *from = own + group * TROPIC_LANES;
-            element *table = self->batch.table;
-            for (int lane = 0; table && lane < TROPIC_LANES; lane += LANES)
-                memcpy(table + (group * descent->cols + column) * TROPIC_LANES + lane, from + lane,
-                       sizeof(element) * tropic_min(LANES, TROPIC_LANES));
-            for (int lane = 0; self->batch.tallies && lane < TROPIC_LANES; lane += LANES)
-                memcpy(&self->waiting[group][self->pending][lane], from + lane,
-                       sizeof(element) * tropic_min(LANES, TROPIC_LANES));
-            if (self->batch.skims)
-                emit_sums(self, step->depth, column, group, from, scalar_zero(self->semiring));
-        }
-        if (self->batch.tallies && ++self->pending == PENDING)
-            tally_pending(self);
+        emit_column(self, column, own);
+        for (int64_t group = 0; self->batch.skims && group < self->groups; group++)
+            emit_sums(self, step->depth, column, group, own + group * TROPIC_LANES,
+                      scalar_zero(self->semiring));
     }
 }
 
-/* One row of a thin product: the step's arcs times its bag's distances.
+/* A thin product: `rows` steps' arcs, which start at `arcs`, times the distances of `count`
+ * ancestors. Each step's row is stored after the one before it, or with `adds` gains the product.
  *
  * `is_biased` is for integers in min-plus that are 0 or more. Less the type's range, their sum
  * cannot wrap, and a total that starts as the zero saturates it for free. */
-TROPIC_INLINE void multiply(tropic_semiring semiring, bool is_biased, int32_t count,
-                            const int32_t *bag, const element *weights, element *distances,
-                            element *own)
+TROPIC_INLINE void multiply(tropic_semiring semiring, bool is_biased, int rows, bool adds,
+                            int32_t count, const int32_t *bag, const element *const *arcs,
+                            const element *distances, element *own)
 {
+    const int vectors = rows > 1 ? ROW_VECTORS : VECTORS;
     const vector bias = vector_broadcast(is_biased ? ELEMENT_LOWEST : 0);
-    for (int first = 0; first < WIDTH; first += VECTORS * LANES) {
-        vector total[VECTORS];
+    for (int first = 0; first < WIDTH; first += vectors * LANES) {
+        vector total[ROWS * VECTORS];
         TROPIC_UNROLLED
-        for (int v = 0; v < VECTORS; v++)
-            total[v] = is_biased ? vector_add(vector_zero(semiring), bias) : vector_zero(semiring);
-        for (int32_t i = 0; i < count; i++) {
-            const element *starts = distances + (int64_t)bag[i] * WIDTH + first;
-            const vector weight = vector_broadcast(weights[i]);
+        for (int64_t t = 0; t < rows * vectors; t++) {
+            total[t] = adds ? vector_load(own + first + t * LANES) : vector_zero(semiring);
+            total[t] = is_biased ? vector_add(total[t], bias) : total[t];
+        }
+        /* Most bags are tiny. In pairs, of which the last may repeat an arc, they fool fewer
+         * branches. */
+        const int together = rows > 1 ? 1 : 2;
+        for (int32_t pair = 0; pair < count; pair += together) {
             TROPIC_UNROLLED
-            for (int64_t v = 0; v < VECTORS; v++) {
-                const vector start = vector_load(starts + v * LANES);
-                total[v] = vector_sum(semiring, total[v],
-                                      is_biased ? vector_add(start, vector_add(weight, bias))
-                                                : vector_product(semiring, start, weight));
+            for (int32_t second = 0; second < together; second++) {
+                const int32_t i = pair + (second & (pair + 1 < count));
+                const element *starts = distances + (int64_t)bag[i] * WIDTH + first;
+                TROPIC_UNROLLED
+                for (int64_t t = 0; t < rows * vectors; t++) {
+                    const vector start = vector_load(starts + t % vectors * LANES);
+                    const vector weight = vector_broadcast(arcs[t / vectors][i]);
+                    total[t] = vector_sum(semiring, total[t],
+                                          is_biased ? vector_add(start, vector_add(weight, bias))
+                                                    : vector_product(semiring, start, weight));
+                }
             }
         }
         TROPIC_UNROLLED
-        for (int64_t v = 0; v < VECTORS; v++)
-            vector_store(own + first + v * LANES,
-                         is_biased ? vector_add(total[v], bias) : total[v]);
+        for (int64_t t = 0; t < rows * vectors; t++)
+            vector_store(own + t / vectors * WIDTH + first + t % vectors * LANES,
+                         is_biased ? vector_add(total[t], bias) : total[t]);
     }
 }
 
@@ -220,33 +249,59 @@ static uint64_t add_labels(const sweeper *self, const tropic_step *step, int64_t
     return labelled;
 }
 
+static void prefetch_column(const sweeper *self, int64_t column)
+{
+    for (int64_t group = 0; group < self->groups; group++)
+        for (int lane = 0; lane < TROPIC_LANES; lane += 64 / (int)sizeof(element))
+            __builtin_prefetch((element *)self->batch.table +
+                                   (group * self->descent.cols + column) * TROPIC_LANES + lane,
+                               1);
+}
+
 TROPIC_INLINE void descend_in(tropic_semiring semiring, bool is_biased, sweeper *self)
 {
     enum { AHEAD = 8 };
     const tropic_descent descent = self->descent;
+    const tropic_step *end = descent.steps + descent.step_count;
     const element *down = descent.down;
-    element *distances = self->batch.distances, *table = self->batch.table;
+    const bool has_table = self->batch.table != NULL;
+    const bool is_simple = !descent.cutoff.applies && !descent.next_column && !self->batch.skims;
+    element *distances = self->batch.distances;
     int64_t left = self->batch.ancestor_count;
-    for (int64_t s = 0; s < descent.step_count; s++) {
-        const tropic_step *step = &descent.steps[s];
-        const tropic_step *later = &descent.steps[tropic_min(s + AHEAD, descent.step_count - 1)];
+    int32_t next_ancestor = INT32_MAX;
+    int begun = ROWS; /* of the steps that share a bag, how many are past */
+    for (const tropic_step *step = descent.steps; step < end; step++) {
+        const tropic_step *later = end - step > AHEAD ? step + AHEAD : step;
         __builtin_prefetch(down + later->arc);
         __builtin_prefetch(descent.lists + later->bag);
-        for (int64_t lane = 0; table && later->slot < descent.cols && lane < self->batch.count;
-             lane += (int64_t)(64 / sizeof(element)))
-            __builtin_prefetch(table + lane % TROPIC_LANES +
-                                   (lane / TROPIC_LANES * descent.cols + later->slot) *
-                                       TROPIC_LANES,
-                               1);
+        if (has_table && later->slot < descent.cols)
+            prefetch_column(self, later->slot);
+        const int32_t *bag = descent.lists + step->bag;
+        const element *arcs[ROWS] = {down + step->arc};
         element *own = distances + (int64_t)step->depth * WIDTH;
-        multiply(semiring, is_biased, step->count, descent.lists + step->bag, down + step->arc,
-                 distances, own);
-        const bool may_be_labelled = left > 0 && self->batch.ancestors[left - 1].node >= step->node;
-        const uint64_t labelled = may_be_labelled ? add_labels(self, step, &left) : 0;
+        if (begun < ROWS) {
+            multiply(semiring, is_biased, 1, true, begun++, bag, arcs, distances, own);
+        } else if (semiring_adds(semiring) && step->count >= WIDE && end - step >= ROWS &&
+                   step[ROWS - 1].bag == step->bag - (ROWS - 1) &&
+                   step[ROWS - 1].count == step->count + ROWS - 1) {
+            for (int row = 1; row < ROWS; row++)
+                arcs[row] = down + step[row].arc + row;
+            multiply(semiring, is_biased, ROWS, false, step->count, bag, arcs, distances, own);
+            begun = 1;
+        } else {
+            multiply(semiring, is_biased, 1, false, step->count, bag, arcs, distances, own);
+        }
+        uint64_t labelled = 0;
+        if (next_ancestor >= step->node) {
+            labelled = add_labels(self, step, &left);
+            next_ancestor = left > 0 ? self->batch.ancestors[left - 1].node : -1;
+        }
         if (semiring == TROPIC_MIN_PLUS && self->batch.skims)
             follow_step(self, step, labelled);
-        if (step->slot < descent.cols)
-            emit(self, step, own);
+        if (step->slot < descent.cols && is_simple)
+            emit_column(self, step->slot, own);
+        else if (step->slot < descent.cols)
+            emit_in_full(self, step, own);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "closure/sparse/search/loops.h"
 
-#include "closure/cpu/lane_tallies.h"
+#include "closure/cpu/weights.h"
 
 #include <string.h>
 
