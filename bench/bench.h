@@ -28,6 +28,7 @@ void bench_cuda_pruning(void);
 void bench_sparse(void);
 void bench_cuda_sparse(void);
 void bench_closure(void);
+void bench_tables(void);
 void bench_cycles(void);
 void bench_batches(void);
 void bench_files(void);

@@ -28,7 +28,10 @@ static const struct suite {
 #endif
 #endif
 #ifdef BENCH_HAS_CLOSURE
-    {"closure", "shortest paths in one process", bench_closure},
+    {"closure", "all pairs' shortest paths, in one process", bench_closure},
+#endif
+#ifdef BENCH_HAS_TABLES
+    {"tables", "distance tables of large graphs, on one core", bench_tables},
 #endif
 #ifdef BENCH_HAS_CYCLES
     {"cycles", "cycle means of event graphs", bench_cycles},

@@ -1,4 +1,5 @@
-tropic_bench_suite(closure closure.c cases.c dijkstra.c gpu.c workloads.c)
+tropic_bench_suite(closure closure.c cases.c catalogue.c dijkstra.c gpu.c workloads.c)
+tropic_bench_suite(tables tables.c table.c)
 target_link_libraries(tropic-bench PRIVATE Tropic::graph)
 if(TROPIC_HAVE_CUDA)
   set_source_files_properties(gpu.c TARGET_DIRECTORY tropic-bench PROPERTIES

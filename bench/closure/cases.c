@@ -3,6 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+void *bench_array(int64_t count, size_t size)
+{
+    void *array = calloc((size_t)count + 1, size);
+    bench_require(array != NULL, "memory for an array");
+    return array;
+}
+
 tropic_matrix bench_matrix(tropic_context *context, tropic_type type, int64_t rows, int64_t cols)
 {
     tropic_matrix matrix = tropic_view(NULL, type, tropic_context_memory(context), rows, cols);
@@ -40,19 +47,28 @@ void check_dense_row(int64_t n, int64_t source, const float *row)
     bench_require(wrong == 0, "the dense closure's row");
 }
 
+double distance_at(tropic_type type, const void *array, int64_t index)
+{
+    if (type == TROPIC_F64)
+        return ((const double *)array)[index];
+    const int64_t whole =
+        type == TROPIC_I32 ? ((const int32_t *)array)[index] : ((const int64_t *)array)[index];
+    return whole == (type == TROPIC_I32 ? INT32_MAX : INT64_MAX) ? INFINITY : (double)whole;
+}
+
+void check_distance(tropic_type type, double got, double right, const char *what)
+{
+    bench_require(got == right || (type == TROPIC_F64 && fabs(got - right) < 1e-9 * right), what);
+}
+
 void check_sparse_row(const tropic_edges *edges, int64_t source, const void *row)
 {
-    void *want = calloc((size_t)edges->vertices, sizeof(double));
-    bench_require(want != NULL, "memory for a row");
+    const tropic_type type = edges->type;
+    void *want = bench_array(edges->vertices, sizeof(double));
     dijkstra(edges, source, 1, want, NULL);
-    for (int64_t v = 0; v < edges->vertices; v++) {
-        if (edges->type == TROPIC_I32) {
-            bench_require(((const int32_t *)row)[v] == ((int32_t *)want)[v], "Dijkstra's distance");
-        } else {
-            const double got = ((const double *)row)[v], right = ((double *)want)[v];
-            bench_require(got == right || fabs(got - right) < 1e-9 * right, "Dijkstra's distance");
-        }
-    }
+    for (int64_t v = 0; v < edges->vertices; v++)
+        check_distance(type, distance_at(type, row, v), distance_at(type, want, v),
+                       "Dijkstra's distance");
     free(want);
 }
 

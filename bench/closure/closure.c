@@ -2,6 +2,7 @@
 #include "workloads.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { CHECKED_ROWS = 16 };
 
@@ -12,6 +13,7 @@ typedef struct targets {
 
 typedef struct timing {
     double ours, peer;
+    tropic_method method;
 } timing;
 
 static void check_routes(const tropic_matrix *predecessors, int64_t source, int32_t *path)
@@ -29,7 +31,8 @@ static timing race(const workload *graph, const workload *plain, const tropic_ma
     const int64_t n = graph->edges.vertices;
     tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
     options.predecessors = predecessors;
-    timing best = {INFINITY, INFINITY};
+    timing best = {INFINITY, INFINITY, TROPIC_METHOD_AUTO};
+    options.method_used = &best.method;
     for (int try = 0; try < CLOSURE_TRIES; try++) {
         const double start = bench_seconds();
         dijkstra(&plain->edges, 0, n, distances->data, predecessors ? predecessors->data : NULL);
@@ -38,8 +41,8 @@ static timing race(const workload *graph, const workload *plain, const tropic_ma
         const double restart = bench_seconds();
         bench_check(
             tropic_sparse_closure(NULL, TROPIC_MIN_PLUS, &graph->edges, distances, &options));
-        best =
-            (timing){fmin(best.ours, bench_seconds() - restart), fmin(best.peer, between - start)};
+        best.ours = fmin(best.ours, bench_seconds() - restart);
+        best.peer = fmin(best.peer, between - start);
     }
     tropic_matrix row = bench_matrix(NULL, TROPIC_I32, 1, n);
     for (int64_t source = n - 1; source >= 0; source -= n / CHECKED_ROWS + 1) {
@@ -70,9 +73,11 @@ static void compare(const char *name, const workload *graph, const workload *pla
     const timing bare = race(graph, plain, &distances, NULL);
     const timing routed = race(graph, plain, &distances, &predecessors);
     bench_case("%s n=%lld %s", name, (long long)n, tropic_type_name(graph->edges.type));
+    bench_note("method", tropic_method_name(bare.method));
     bench_figure("ours", bare.ours, "s");
     bench_figure("Dijkstra", bare.peer, "s");
     report("faster", bare, wanted.distances);
+    bench_note("method with routes", tropic_method_name(routed.method));
     bench_figure("ours with routes", routed.ours, "s");
     bench_figure("Dijkstra with routes", routed.peer, "s");
     report("faster with routes", routed, wanted.routes);
@@ -80,56 +85,41 @@ static void compare(const char *name, const workload *graph, const workload *pla
     bench_matrix_free(NULL, &predecessors);
 }
 
-static void real_graphs(void)
+static void catalogued_graphs(void)
 {
     static const struct {
-        const char *name;
-        bool undirected;
-        int from_column;
+        const char *graph;
         targets wanted;
-    } files[] = {{"rome99.gr", false, 0, {15, 3}},   {"OL.cedge", true, 2, {15, 3}},
-                 {"fe_4elt2.mtx", false, 0, {8, 3}}, {"inf-power.edges", true, 0, {0, 3}},
-                 {"CA-GrQc.txt", false, 0, {4, 3}},  {"openflights.txt", false, 0, {4, 3}}};
-    for (size_t i = 0; i < sizeof files / sizeof *files && !bench.smoke; i++) {
-        tropic_graph_options options = TROPIC_GRAPH_OPTIONS_INIT;
-        options.undirected = files[i].undirected;
-        if (files[i].from_column) {
-            options.from_column = files[i].from_column;
-            options.to_column = options.from_column + 1;
-            options.weight_column = options.from_column + 2;
-        }
+    } cases[] = {{"Rome", {40, 3}},        {"Oldenburg", {40, 3}}, {"fe_4elt2", {25, 3}},
+                 {"grid 80", {25, 3}},     {"power grid", {0, 3}}, {"co-authors", {15, 3}},
+                 {"airlines", {15, 3}},    {"random 4", {1, 3}},   {"random 10", {1, 3}},
+                 {"preferential", {1, 3}}, {"zeros", {0, 1}}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char name[64];
         workload graph;
-        if (bench_wanted(files[i].name) && workload_read(files[i].name, &options, &graph)) {
-            compare(files[i].name, &graph, &graph, files[i].wanted);
-            workload_free(&graph);
-        }
+        snprintf(name, sizeof name, "all pairs, %s", cases[i].graph);
+        if (!workload_open(name, cases[i].graph, &graph))
+            continue;
+        compare(name, &graph, &graph, cases[i].wanted);
+        workload_free(&graph);
     }
 }
 
-static void generated(const char *name, workload graph, targets wanted)
+static void negative_weights(const char *name)
 {
-    if (bench_wanted(name))
-        compare(name, &graph, &graph, wanted);
-    workload_free(&graph);
+    workload plain, tilted;
+    if (!workload_open(name, "grid 80", &plain) || !workload_open(name, "grid 80", &tilted))
+        return;
+    workload_tilt(&tilted);
+    compare(name, &tilted, &plain, (targets){0, 1});
+    workload_free(&plain);
+    workload_free(&tilted);
 }
 
 void bench_closure(void)
 {
-    const int n = bench.smoke ? 100 : 6000, side = bench.smoke ? 10 : 80;
-    real_graphs();
-    generated("grid", workload_grid(side), (targets){8, 3});
-    generated("random, degree 4", workload_random(n, 4), (targets){1, 3});
-    generated("random, degree 10", workload_random(n, 10), (targets){1, 3});
-    generated("preferential, 3 links", workload_preferential(n, 3), (targets){1, 3});
-
-    workload zeros = workload_grid(side), plain = workload_grid(side), tilted = workload_grid(side);
-    workload_zero_some(&zeros, 0.3);
-    generated("zero weights in a grid", zeros, (targets){0, 1});
-    workload_tilt(&tilted);
-    if (bench_wanted("negative weights in a grid"))
-        compare("negative weights in a grid", &tilted, &plain, (targets){0, 1});
-    workload_free(&plain);
-    workload_free(&tilted);
+    catalogued_graphs();
+    negative_weights("all pairs, negative weights");
 
     tropic_context *context;
     bench_check(tropic_context_create(0, &context));

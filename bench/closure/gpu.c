@@ -54,8 +54,7 @@ static void check_rows(tropic_context *context, const tropic_edges *edges,
 static void large_road_network(tropic_context *context)
 {
     workload graph;
-    if (bench.smoke || !bench_wanted("GPU road-luxembourg-osm.mtx") ||
-        !workload_read("road-luxembourg-osm.mtx", NULL, &graph))
+    if (bench.smoke || !workload_open("GPU Luxembourg", "Luxembourg", &graph))
         return;
     const int64_t n = graph.edges.vertices;
     tropic_matrix distances = bench_matrix(context, TROPIC_I32, n, n);
@@ -68,7 +67,7 @@ static void large_road_network(tropic_context *context)
         best = fmin(best, bench_seconds() - start);
     }
     check_rows(context, &graph.edges, &distances);
-    bench_case("GPU road-luxembourg-osm.mtx n=%lld", (long long)n);
+    bench_case("GPU Luxembourg n=%lld", (long long)n);
     bench_at_most("all pairs", best, "s", 2);
     bench_matrix_free(context, &distances);
     workload_free(&graph);

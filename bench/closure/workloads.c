@@ -1,19 +1,8 @@
 #include "workloads.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-bool workload_read(const char *name, const tropic_graph_options *options, workload *graph)
-{
-    char path[4096];
-    snprintf(path, sizeof path, "%s/%s", bench.data ? bench.data : "", name);
-    if (!bench.data || access(path, R_OK) != 0)
-        return false;
-    bench_check(tropic_graph_read(path, options, &graph->file));
-    graph->edges = *tropic_graph_edges(graph->file);
-    return true;
-}
+#include <string.h>
 
 typedef struct builder {
     int32_t *from, *to, *weights;
@@ -35,14 +24,18 @@ static int32_t below(builder *self, int64_t limit)
     return (int32_t)(bench_random(&self->seed) % (uint64_t)limit);
 }
 
+static void add_edge(builder *self, int32_t from, int32_t to, int32_t weight)
+{
+    self->from[self->count] = from;
+    self->to[self->count] = to;
+    self->weights[self->count++] = weight;
+}
+
 static void link_both_ways(builder *self, int32_t u, int32_t v)
 {
     const int32_t weight = 1 + below(self, 100);
-    for (int back = 0; back < 2; back++, self->count++) {
-        self->from[self->count] = back ? v : u;
-        self->to[self->count] = back ? u : v;
-        self->weights[self->count] = weight;
-    }
+    add_edge(self, u, v, weight);
+    add_edge(self, v, u, weight);
 }
 
 static workload finish(const builder *self, int64_t vertices)
@@ -87,6 +80,89 @@ workload workload_preferential(int vertices, int links)
     return finish(&graph, vertices);
 }
 
+workload workload_one_way(const tropic_edges *edges)
+{
+    builder graph = start(edges->count / 2 + 1);
+    for (int64_t e = 0; e < edges->count; e++)
+        add_edge(&graph, edges->from[e], edges->to[e], 1 + below(&graph, 100));
+    return finish(&graph, edges->vertices);
+}
+
+enum { GATES = 32 }; /* on each side of a tile, at most */
+
+/* The files have no coordinates. So four poles are found, each the farthest from those before it,
+ * and a coordinate is the difference of the distances from two. The tile must be connected. */
+static void place_vertices(const tropic_edges *tile, int32_t *axes[2])
+{
+    const int64_t n = tile->vertices;
+    int32_t *row = bench_array(n, sizeof *row), *nearest = bench_array(n, sizeof *nearest);
+    dijkstra(tile, 0, 1, nearest, NULL);
+    for (int found = 0; found < 4; found++) {
+        int64_t pole = 0;
+        for (int64_t v = 0; v < n; v++)
+            pole = nearest[v] > nearest[pole] ? v : pole;
+        bench_require(nearest[pole] < INT32_MAX, "a connected tile");
+        dijkstra(tile, pole, 1, row, NULL);
+        for (int64_t v = 0; v < n; v++) {
+            axes[found / 2][v] += found % 2 ? -row[v] : row[v];
+            nearest[v] = found == 0 || row[v] < nearest[v] ? row[v] : nearest[v];
+        }
+    }
+    free(row);
+    free(nearest);
+}
+
+/* The first and last vertex along one axis in each band of the other, or -1 in an empty band. */
+typedef struct gates {
+    int32_t first[GATES], last[GATES];
+} gates;
+
+static gates find_gates(int64_t n, const int32_t *along, const int32_t *across)
+{
+    gates found;
+    double low = INFINITY, high = -INFINITY;
+    memset(&found, -1, sizeof found);
+    for (int32_t v = 0; v < n; v++) {
+        low = fmin(low, across[v]);
+        high = fmax(high, across[v]);
+    }
+    for (int32_t v = 0; v < n; v++) {
+        const int band = (int)(GATES * (across[v] - low) / (high - low + 1));
+        if (found.first[band] < 0 || along[v] < along[found.first[band]])
+            found.first[band] = v;
+        if (found.last[band] < 0 || along[v] > along[found.last[band]])
+            found.last[band] = v;
+    }
+    return found;
+}
+
+static void join_tiles(builder *self, const gates *side, int32_t before, int32_t after)
+{
+    for (int band = 0; band < GATES; band++)
+        if (side->first[band] >= 0)
+            link_both_ways(self, before + side->last[band], after + side->first[band]);
+}
+
+workload workload_map(const tropic_edges *tile, int rows, int cols)
+{
+    const int32_t n = (int32_t)tile->vertices, *weights = tile->weights;
+    int32_t *axes[] = {bench_array(n, sizeof(int32_t)), bench_array(n, sizeof(int32_t))};
+    place_vertices(tile, axes);
+    const gates east = find_gates(n, axes[0], axes[1]), south = find_gates(n, axes[1], axes[0]);
+    builder graph = start((tile->count / 2 + 1 + (int64_t)2 * GATES) * rows * cols);
+    for (int32_t copy = 0, first = 0; copy < rows * cols; copy++, first += n) {
+        for (int64_t e = 0; e < tile->count; e++)
+            add_edge(&graph, first + tile->from[e], first + tile->to[e], weights[e]);
+        if (copy % cols + 1 < cols)
+            join_tiles(&graph, &east, first, first + n);
+        if (copy / cols + 1 < rows)
+            join_tiles(&graph, &south, first, first + cols * n);
+    }
+    free(axes[0]);
+    free(axes[1]);
+    return finish(&graph, (int64_t)n * rows * cols);
+}
+
 void workload_zero_some(workload *graph, double share)
 {
     int32_t *weights = (int32_t *)graph->edges.weights;
@@ -94,7 +170,7 @@ void workload_zero_some(workload *graph, double share)
         weights[e] = weights[e] <= 100 * share ? 0 : weights[e];
 }
 
-static int32_t potential(int32_t vertex)
+int32_t workload_potential(int32_t vertex)
 {
     uint64_t seed = (uint64_t)vertex;
     return (int32_t)(bench_random(&seed) % 200);
@@ -104,13 +180,14 @@ void workload_tilt(workload *graph)
 {
     int32_t *weights = (int32_t *)graph->edges.weights;
     for (int64_t e = 0; e < graph->edges.count; e++)
-        weights[e] += potential(graph->edges.from[e]) - potential(graph->edges.to[e]);
+        weights[e] +=
+            workload_potential(graph->edges.from[e]) - workload_potential(graph->edges.to[e]);
 }
 
 void workload_untilt_row(int64_t source, int64_t vertices, int32_t *row)
 {
     for (int32_t v = 0; v < vertices; v++)
-        row[v] -= potential((int32_t)source) - potential(v);
+        row[v] -= workload_potential((int32_t)source) - workload_potential(v);
 }
 
 void workload_free(workload *graph)

@@ -14,6 +14,7 @@ foreach(isa portable sse4.1 avx2)
 endforeach()
 if(TROPIC_BUILD_BENCH)
   tropic_add_test(closure.bench COMMAND tropic-bench closure --smoke)
+  tropic_add_test(tables.bench COMMAND tropic-bench tables --smoke)
 endif()
 
 tropic_add_test_program(test_batches batches.c graphs.c)
