@@ -1,5 +1,6 @@
 add_library(tropic_closure_tests OBJECT
-  graphs.c main.c pitfalls.c random_graphs.c stopping.c ways.c)
+  graphs.c main.c oracle.c pitfalls.c questions.c random_graphs.c solvers.c stopping.c tables.c
+  ways.c)
 tropic_configure_target(tropic_closure_tests)
 target_link_libraries(tropic_closure_tests PUBLIC tropic_test_support)
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void *checked(void *memory)
 {
@@ -13,7 +14,10 @@ static void *checked(void *memory)
 
 test_graph graph_of(ref_algebra algebra, int64_t vertices, int64_t count, const test_edge *edges)
 {
-    test_graph graph = {algebra, {0}, test_matrix_create(algebra.type, 1, count, 1, LAYOUT_ROWS)};
+    test_graph graph = {algebra,
+                        {0},
+                        test_matrix_create(algebra.type, 1, count, 1, LAYOUT_ROWS),
+                        checked(calloc((size_t)vertices + 1, sizeof(bool)))};
     int32_t *from = checked(calloc((size_t)count + 1, sizeof *from));
     int32_t *to = checked(calloc((size_t)count + 1, sizeof *to));
     for (int64_t e = 0; e < count; e++) {
@@ -29,6 +33,7 @@ void graph_free(test_graph *graph)
 {
     free((void *)graph->edges.from);
     free((void *)graph->edges.to);
+    free(graph->is_zone);
     test_matrix_free(&graph->weights);
 }
 
@@ -51,23 +56,42 @@ static double weight_in(ref_algebra algebra, int64_t cost)
     }
 }
 
-test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kind, int64_t vertices,
-                        int64_t count)
+static test_edge draw_ends(test_random *random, graph_kind kind, graph_shape shape,
+                           int64_t vertices)
 {
     enum { PIECE = 7 };
+    int64_t from = random_between(random, 0, vertices - 1);
+    int64_t to = random_between(random, 0, vertices - 1);
+    if (shape == SHAPE_GRID) {
+        const int64_t side = (int64_t)sqrt((double)vertices), steps[] = {1, -1, side, -side};
+        to = (from + steps[to % 4] + vertices) % vertices;
+    } else if (shape == SHAPE_HUBS && random_fraction(random) < 0.5) {
+        const int64_t way = random_between(random, 0, 3);
+        from = way < 2 ? 0 : way == 2 ? vertices - 1 : from;
+        to = way == 3 ? vertices - 1 : to;
+    } else if (kind == GRAPH_COMPONENTS && (to < from || random_fraction(random) < 0.95)) {
+        to = (from / PIECE * PIECE + to % PIECE) % vertices;
+    }
+    return (test_edge){(int32_t)from, (int32_t)to, 0};
+}
+
+/* The ends are the model's, if it has any. */
+static test_graph draw_graph(test_random *random, ref_algebra algebra, graph_kind kind,
+                             graph_shape shape, tropic_edges model)
+{
+    const int64_t vertices = model.vertices, count = model.count;
     test_edge *edges = checked(calloc((size_t)count + 1, sizeof *edges));
     int64_t *potential = checked(calloc((size_t)vertices, sizeof *potential));
     for (int64_t v = 0; v < vertices && kind >= GRAPH_IMPROVING; v++)
         potential[v] = random_between(random, 0, 6);
     for (int64_t e = 0; e < count; e++) {
-        const int64_t from = random_between(random, 0, vertices - 1);
-        int64_t to = random_between(random, 0, vertices - 1);
-        if (kind == GRAPH_COMPONENTS && (to < from || random_fraction(random) < 0.95))
-            to = (from / PIECE * PIECE + to % PIECE) % vertices;
+        const test_edge ends = model.from ? (test_edge){model.from[e], model.to[e], 0}
+                                          : draw_ends(random, kind, shape, vertices);
         const int64_t cost = kind == GRAPH_PLAIN ? random_between(random, 1, 4)
                                                  : random_between(random, 0, 3) / 2 * 3;
-        edges[e] = (test_edge){(int32_t)from, (int32_t)to,
-                               weight_in(algebra, cost + potential[from] - potential[to])};
+        edges[e] =
+            (test_edge){ends.from, ends.to,
+                        weight_in(algebra, cost + potential[ends.from] - potential[ends.to])};
     }
     test_graph graph = graph_of(algebra, vertices, count, edges);
     for (int64_t e = 0; e < count; e++) {
@@ -82,9 +106,38 @@ test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kin
     return graph;
 }
 
+test_graph graph_shaped(test_random *random, ref_algebra algebra, graph_kind kind,
+                        graph_shape shape, int64_t vertices, int64_t count)
+{
+    return draw_graph(random, algebra, kind, shape,
+                      (tropic_edges){.vertices = vertices, .count = count});
+}
+
+test_graph graph_random(test_random *random, ref_algebra algebra, graph_kind kind, int64_t vertices,
+                        int64_t count)
+{
+    return graph_shaped(random, algebra, kind, SHAPE_SCATTERED, vertices, count);
+}
+
+test_graph graph_reweighted(test_random *random, const test_graph *graph, graph_kind kind)
+{
+    const test_graph other =
+        draw_graph(random, graph->algebra, kind, SHAPE_SCATTERED, graph->edges);
+    memcpy(other.is_zone, graph->is_zone, (size_t)graph->edges.vertices * sizeof(bool));
+    return other;
+}
+
 static ref_value weight_of(const test_graph *graph, int64_t edge)
 {
     return ref_get(&graph->weights.view, 0, 0, edge);
+}
+
+void graph_make_uniform(const test_graph *graph)
+{
+    for (int64_t e = 0; e < graph->edges.count; e++)
+        if (!ref_is_zero(graph->algebra, weight_of(graph, 0)) &&
+            !ref_is_zero(graph->algebra, weight_of(graph, e)))
+            ref_set(&graph->weights.view, 0, 0, e, weight_of(graph, 0));
 }
 
 test_matrix graph_matrix(const test_graph *graph, test_layout layout)
@@ -112,9 +165,11 @@ static bool bellman_ford(const test_graph *graph, ref_algebra wide, const ref_va
     for (int64_t round = 0; round < edges->vertices && changed; round++) {
         changed = false;
         for (int64_t e = 0; e < edges->count; e++) {
-            ref_value *distance = &row[edges->to[e]];
-            const ref_value sum =
-                ref_plus(wide, *distance, ref_times(wide, row[edges->from[e]], weights[e]));
+            const int32_t from = edges->from[e], to = edges->to[e];
+            if ((graph->is_zone[from] && from != source) || (graph->is_zone[to] && to == source))
+                continue;
+            ref_value *distance = &row[to];
+            const ref_value sum = ref_plus(wide, *distance, ref_times(wide, row[from], weights[e]));
             changed |= !ref_equal(wide.type, sum, *distance);
             *distance = sum;
         }
@@ -122,41 +177,66 @@ static bool bellman_ford(const test_graph *graph, ref_algebra wide, const ref_va
     return changed;
 }
 
-static bool fits(ref_algebra algebra, ref_algebra wide, ref_value distance)
+ref_algebra graph_wide_algebra(ref_algebra algebra)
 {
-    if (ref_is_float(algebra.type) || algebra.semiring > TROPIC_MIN_TIMES ||
-        ref_is_zero(wide, distance))
-        return true;
-    return distance.real > ref_as_double(algebra.type, ref_lowest(algebra.type)) &&
-           distance.real < ref_as_double(algebra.type, ref_highest(algebra.type));
+    return (ref_algebra){algebra.semiring,
+                         algebra.semiring == TROPIC_OR_AND ? algebra.type : TROPIC_F64};
 }
 
-graph_answer graph_solve(const test_graph *graph)
+ref_value graph_widen(ref_algebra algebra, ref_value value)
 {
-    const ref_algebra algebra = graph->algebra;
-    const bool widens = algebra.semiring != TROPIC_OR_AND;
-    const ref_algebra wide = {algebra.semiring, widens ? TROPIC_F64 : algebra.type};
+    if (algebra.semiring == TROPIC_OR_AND)
+        return value;
+    return ref_is_zero(algebra, value) ? ref_zero(graph_wide_algebra(algebra))
+                                       : (ref_value){.real = ref_as_double(algebra.type, value)};
+}
+
+ref_value graph_narrow(ref_algebra algebra, ref_value wide)
+{
+    return algebra.semiring == TROPIC_OR_AND ? wide : ref_number(algebra.type, wide.real);
+}
+
+bool graph_fits(ref_algebra algebra, ref_value wide)
+{
+    if (ref_is_float(algebra.type) || algebra.semiring > TROPIC_MIN_TIMES ||
+        ref_is_zero(graph_wide_algebra(algebra), wide))
+        return true;
+    return wide.real > ref_as_double(algebra.type, ref_lowest(algebra.type)) &&
+           wide.real < ref_as_double(algebra.type, ref_highest(algebra.type));
+}
+
+graph_answer graph_solve_wide(const test_graph *graph, int64_t rows)
+{
+    const ref_algebra wide = graph_wide_algebra(graph->algebra);
     const int64_t n = graph->edges.vertices;
-    graph_answer answer = {.distances = test_matrix_create(algebra.type, n, n, 1, LAYOUT_ROWS)};
+    graph_answer answer = {.distances = test_matrix_create(wide.type, rows, n, 1, LAYOUT_ROWS)};
     ref_value *weights = checked(calloc((size_t)graph->edges.count + 1, sizeof *weights));
     ref_value *row = checked(calloc((size_t)n + 1, sizeof *row));
-    for (int64_t e = 0; e < graph->edges.count; e++) {
-        weights[e] = weight_of(graph, e);
-        if (widens)
-            weights[e] = ref_is_zero(algebra, weights[e])
-                             ? ref_zero(wide)
-                             : (ref_value){.real = ref_as_double(algebra.type, weights[e])};
-    }
-    for (int64_t source = 0; source < n; source++) {
+    for (int64_t e = 0; e < graph->edges.count; e++)
+        weights[e] = graph_widen(graph->algebra, weight_of(graph, e));
+    for (int64_t source = 0; source < rows; source++) {
         answer.has_cycle |= bellman_ford(graph, wide, weights, source, row);
         for (int64_t v = 0; v < n; v++) {
-            answer.overflows |= !fits(algebra, wide, row[v]);
-            ref_set(&answer.distances.view, 0, source, v,
-                    widens ? ref_number(algebra.type, row[v].real) : row[v]);
+            answer.overflows |= !graph_fits(graph->algebra, row[v]);
+            ref_set(&answer.distances.view, 0, source, v, row[v]);
         }
     }
     free(weights);
     free(row);
+    return answer;
+}
+
+graph_answer graph_solve(const test_graph *graph)
+{
+    const int64_t n = graph->edges.vertices;
+    graph_answer answer = graph_solve_wide(graph, n);
+    test_matrix wide = answer.distances;
+    answer.distances = test_matrix_create(graph->algebra.type, n, n, 1, LAYOUT_ROWS);
+    for (int64_t source = 0; source < n; source++)
+        for (int64_t v = 0; v < n; v++)
+            ref_set(&answer.distances.view, 0, source, v,
+                    graph_narrow(graph->algebra, ref_get(&wide.view, 0, source, v)));
+    test_matrix_free(&wide);
     return answer;
 }
 

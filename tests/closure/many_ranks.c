@@ -85,6 +85,29 @@ tropic_status run_in_place(closure_run *run)
     return status;
 }
 
+int runner_rank(void)
+{
+    return world.rank;
+}
+
+int runner_ranks(void)
+{
+    return world.ranks;
+}
+
+tropic_status run_sparse_closure(const test_graph *graph, const tropic_matrix *distances,
+                                 const tropic_closure_options *options)
+{
+    fake_device.fails_in = fault_in_next_call;
+    const tropic_status status =
+        tropic_mpi_sparse_closure(grids[random_between(&layouts, 0, GRIDS - 1)], fixture.context,
+                                  graph->algebra.semiring, &graph->edges, distances, options);
+    fake_device.fails_in = 0;
+    if (status != TROPIC_OK)
+        assert_one_message();
+    return status;
+}
+
 /* With three ranks or more, the second has no rows. */
 static int64_t first_row_of(int rank, int64_t rows)
 {
@@ -120,13 +143,7 @@ tropic_status run_from_edges(closure_run *run)
     tropic_closure_options options = run->options;
     options.predecessors = routes ? &own_predecessors : NULL;
     options.sources = options.sources ? options.sources + first : NULL;
-    fake_device.fails_in = fault_in_next_call;
-    const tropic_status status = tropic_mpi_sparse_closure(
-        grids[random_between(&layouts, 0, GRIDS - 1)], fixture.context,
-        run->graph->algebra.semiring, &run->graph->edges, &own_distances, &options);
-    fake_device.fails_in = 0;
-    if (status != TROPIC_OK)
-        assert_one_message();
+    const tropic_status status = run_sparse_closure(run->graph, &own_distances, &options);
     fixture_collect(&run->distances, &distances);
     fixture_collect(&run->predecessors, &predecessors);
     share_rows(&run->distances.view);

@@ -27,7 +27,11 @@ static int remove_folder(void **state)
     (void)state;
     tropic_mpi_grid_destroy(grid);
     MPI_Barrier(MPI_COMM_WORLD);
-    return world.rank == 0 ? unlink(result) || rmdir(saved) || rmdir(folder) : 0;
+    if (world.rank != 0)
+        return 0;
+    unlink(result);
+    rmdir(saved);
+    return rmdir(folder);
 }
 
 static int stop_after_a_step(tropic_phase phase, int64_t done, int64_t total, void *user_data)

@@ -11,6 +11,23 @@ void runner_close(void)
     fixture_close();
 }
 
+int runner_rank(void)
+{
+    return 0;
+}
+
+int runner_ranks(void)
+{
+    return 1;
+}
+
+tropic_status run_sparse_closure(const test_graph *graph, const tropic_matrix *distances,
+                                 const tropic_closure_options *options)
+{
+    return tropic_sparse_closure(fixture.context, graph->algebra.semiring, &graph->edges, distances,
+                                 options);
+}
+
 static tropic_status run_placed(closure_run *run, bool in_place)
 {
     const tropic_semiring semiring = run->graph->algebra.semiring;
@@ -22,8 +39,7 @@ static tropic_status run_placed(closure_run *run, bool in_place)
     options.weights = &weights;
     const tropic_status status =
         in_place ? tropic_closure(fixture.context, semiring, &distances, &options)
-                 : tropic_sparse_closure(fixture.context, semiring, &run->graph->edges, &distances,
-                                         &options);
+                 : run_sparse_closure(run->graph, &distances, &options);
     fixture_collect(&run->distances, &distances);
     fixture_collect(&run->predecessors, &predecessors);
     fixture_collect(&run->weights, &weights);

@@ -8,12 +8,6 @@
 static const ref_algebra F32 = {TROPIC_MIN_PLUS, TROPIC_F32}, F64 = {TROPIC_MIN_PLUS, TROPIC_F64};
 static const ref_algebra I16 = {TROPIC_MIN_PLUS, TROPIC_I16}, I32 = {TROPIC_MIN_PLUS, TROPIC_I32};
 
-#define EDGES(...)                                                                   \
-    (int64_t)(sizeof((test_edge[]){__VA_ARGS__}) / sizeof(test_edge)), (test_edge[]) \
-    {                                                                                \
-        __VA_ARGS__                                                                  \
-    }
-
 static void assert_distance(test_graph graph, int from, int to, double want)
 {
     const tropic_type type = graph.edges.type;

@@ -3,11 +3,6 @@
 
 #include <math.h>
 
-static int rounds(int full)
-{
-    return fixture.reduced ? (full + 7) / 8 : full;
-}
-
 static void every_semiring_and_type(void **state)
 {
     (void)state;

@@ -23,7 +23,17 @@ tropic_status run_in_place(closure_run *run);
 /* Fills `distances` from the graph's edges. */
 tropic_status run_from_edges(closure_run *run);
 
+/* tropic_sparse_closure, or its collective twin for this rank's own table. */
+tropic_status run_sparse_closure(const test_graph *graph, const tropic_matrix *distances,
+                                 const tropic_closure_options *options);
+
+int runner_rank(void);
+int runner_ranks(void);
+
 /* ---- ways.c ---- */
+
+/* Fewer in a reduced run. */
+int rounds(int full);
 
 typedef enum closure_way {
     WAY_IN_PLACE,
@@ -53,6 +63,8 @@ void assert_all_ways_agree(const test_graph *graph, int64_t block, test_layout l
 int test_pitfalls(void);
 int test_random_graphs(void);
 int test_stopping(void);
+int test_tables(void);
+int test_solvers(void);
 int test_runner_itself(void); /* what only this runner's calls do */
 
 #endif

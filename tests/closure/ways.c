@@ -3,6 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+int rounds(int full)
+{
+    return fixture.reduced ? (full + 7) / 8 : full;
+}
+
 static void set_order(closure_run *run, int64_t count)
 {
     const int64_t n = run->graph->edges.vertices;

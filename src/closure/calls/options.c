@@ -83,6 +83,7 @@ static tropic_status refuse_table_options(const tropic_closure_options *options)
                        : options->origins          ? "origins"
                        : options->per_source       ? "per_source"
                        : options->sums             ? "sums"
+                       : options->along            ? "along"
                                                    : NULL;
     return name ? TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                               "%s is set, but this call gives whole rows; use tropic_solver_table",
@@ -203,8 +204,8 @@ tropic_status tropic_check_table(tropic_context *context, const tropic_edges *ed
                                  const tropic_closure_options *options)
 {
     TROPIC_TRY(tropic_check_present("distances", distances));
-    const bool is_shape =
-        !distances->data && (options->per_source || options->sums || options->origins);
+    const bool is_shape = !distances->data && (options->predecessors || options->origins ||
+                                               options->per_source || options->sums);
     if (is_shape) {
         TROPIC_TRY(tropic_check_size("distances->rows", distances->rows));
         TROPIC_TRY(tropic_check_size("distances->cols", distances->cols));
@@ -219,7 +220,7 @@ tropic_status tropic_check_table(tropic_context *context, const tropic_edges *ed
                              options->predecessors, NULL, NULL));
     TROPIC_TRY(check_beside(context, "origins", options->origins, TROPIC_I32, model));
     TROPIC_TRY(check_beside(context, "per_source", options->per_source, TROPIC_F64,
-                            tropic_view_block(model, 0, 0, model.rows, 3)));
+                            tropic_view(NULL, TROPIC_F64, TROPIC_HOST, model.rows, 3)));
     TROPIC_TRY(
         check_beside(context, "sums", options->sums, TROPIC_F64,
                      tropic_view_batched(model, options->sums ? options->sums->batch : 1, 0)));

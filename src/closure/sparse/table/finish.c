@@ -135,8 +135,14 @@ static void follow_paths(const tropic_finisher *finisher, int worker, const trop
                    tropic_view_at(&finisher->visited, worker, 0),
                    tropic_view_at(&finisher->sums, worker, 0),
                    0};
-    for (int32_t i = 0; walks && i < tropic_max(question->nearest_of, 1); i++)
-        start_at(&self, row->sources[i], i);
+    for (int32_t i = 0; i < tropic_max(question->nearest_of, 1); i++) {
+        /* A zone that is a source starts its own paths, even if another source ties with it. */
+        const int32_t start = row->sources[i], zone = tropic_given_vertex(finisher->zones, start);
+        if (zone != start)
+            found->predecessors[zone] = start;
+        if (walks)
+            start_at(&self, start, i);
+    }
     for (int64_t j = 0; j < question->cols; j++) {
         const int32_t v = tropic_target_of(question, j);
         const bool is_reached = !tropic_is_zero(&algebra, tropic_weight_at(&algebra, distances, j));
@@ -197,11 +203,8 @@ static void finish_whole_row(tropic_comm *alone, const void *argument, int64_t i
                                     .columns = finisher->question->targets};
     /* A round trip from a zone is no path, however good it is. */
     const int32_t zone = tropic_given_vertex(finisher->zones, *row.sources);
-    if (zone != *row.sources) {
+    if (zone != *row.sources)
         tropic_store_weight(&finisher->algebra, found.distances, zone, finisher->algebra.one);
-        if (found.predecessors)
-            found.predecessors[zone] = *row.sources;
-    }
     tropic_finish_row(alone, finisher, worker, &found, &row);
 }
 
