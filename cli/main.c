@@ -53,9 +53,9 @@ static outcome run_without_command(int argc, char **argv)
     return print_help(topic ? topic->help : GENERAL_HELP);
 }
 
-static void start_mpi(void)
+static void start_mpi(int argc, char **argv)
 {
-    device_prepare();
+    device_prepare(argc, argv);
     world_start();
     signals_catch();
 }
@@ -67,7 +67,7 @@ static outcome run(int argc, char **argv)
     /* Under a launcher even help and mistakes start MPI, so that one rank speaks. */
     const bool launched = world_is_launched();
     if (needs_mpi && launched)
-        start_mpi();
+        start_mpi(argc, argv);
     if (argc < 2)
         return FAIL(BAD_INPUT, "a command is missing\n%s", GENERAL_HELP);
     if (!command)
@@ -80,7 +80,7 @@ static outcome run(int argc, char **argv)
         return FAIL(BAD_INPUT, "%s takes %s, and got %d operand(s); see `tropic %s --help`",
                     command->name, command->operands, given.operand_count, command->name);
     if (needs_mpi && !launched)
-        start_mpi();
+        start_mpi(argc, argv);
     return command->run(&given);
 }
 

@@ -4,7 +4,7 @@ tropic_add_component(tropic_cuda cuda
   runtime/pools.c
   kernels/direct.cu kernels/elementwise.cu kernels/multiply.c kernels/thin.cu
   backward/backward.cu skinny/skinny.cu
-  transfer/copy.c transfer/out_of_core.c
+  transfer/copy.c transfer/nccl.c transfer/out_of_core.c
   closure/dense.cu closure/lanes.cu closure/table.c closure/tree.cu
   packed/integer.cu packed/real.cu packed/selection.cu)
 target_include_directories(tropic_cuda PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

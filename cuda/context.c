@@ -196,6 +196,7 @@ const tropic_backend tropic_cuda_backend = {
     .queue_after = queue_after,
     .test_event = test_event,
     .closure = &tropic_cuda_closure_kernels,
+    .collectives = &tropic_cuda_collectives,
 };
 
 static tropic_status open_context(tropic_context *context, size_t memory_limit)

@@ -1,7 +1,7 @@
-tropic_bench_suite(summa peer.c slow_link.c summa.c trial.c)
+tropic_bench_suite(summa gpu_cases.c peer.c slow_link.c summa.c trial.c)
 target_link_libraries(tropic-bench PRIVATE Tropic::mpi)
 if(TARGET Tropic::cuda)
-  set_source_files_properties(summa.c TARGET_DIRECTORY tropic-bench PROPERTIES
+  set_source_files_properties(gpu_cases.c TARGET_DIRECTORY tropic-bench PROPERTIES
     COMPILE_DEFINITIONS SUMMA_HAS_CUDA)
   target_link_libraries(tropic-bench PRIVATE Tropic::cuda)
 endif()

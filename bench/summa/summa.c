@@ -2,14 +2,11 @@
 #include "core/backend.h"
 #include "trial.h"
 
-#ifdef SUMMA_HAS_CUDA
-#include <tropic/cuda.h>
-#endif
-
 #include <inttypes.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 
 static int rank, ranks, threads_of_rank;
@@ -58,6 +55,19 @@ static void report_run(const char *name, const summa_trial *trial, const summa_t
     bench_figure("waiting", report->waiting_seconds, "s");
     bench_figure("packing", report->packing_seconds, "s");
     bench_figure("sent", (double)report->bytes_sent / 1e6, "MB");
+    if (trial->a.local.memory == TROPIC_DEVICE &&
+        tropic_mpi_grid_describe(trial->grid)->transport == TROPIC_MPI_TRANSPORT_NCCL)
+        bench_at_most("staged", (double)report->bytes_staged / 1e6, "MB", 0);
+}
+
+static void judge_model(const summa_timing *timing)
+{
+    const tropic_mpi_report *report = &timing->report;
+    bench_figure("probed rate", report->update_rate / 1e9, "G/s");
+    bench_figure("probed link", report->bandwidth / 1e9, "GB/s");
+    bench_figure("probed model", report->predicted_seconds, "s");
+    bench_at_most("its error", 100 * fabs(report->predicted_seconds / timing->seconds - 1), "%",
+                  30);
 }
 
 /* What the model says of the schedule that ran, on a machine with these rates (0: its default). */
@@ -139,6 +149,8 @@ static void against_one_process(const contest *race)
     if (rank == 0) {
         report_run(race->name, &trial, &timing);
         bench_figure("model", model, "s");
+        if (bench.large && ranks > 1)
+            judge_model(&timing);
         bench_figure("one process", alone, "s");
         judge("of its rate", 100 * alone / timing.seconds, race->target > 0, race->target);
         trial_destroy(&whole);
@@ -174,22 +186,12 @@ static void small_blocks(const char *name)
 static void sharing_a_gpu(const char *name, tropic_memory memory)
 {
     contest race = {.name = name, .memory = memory, .n = size_for(300, 8192, 32768)};
-#ifdef SUMMA_HAS_CUDA
-    tropic_cuda_options options = TROPIC_CUDA_OPTIONS_INIT;
-    options.threads = threads_of_rank;
-    tropic_cuda_context_create(&options, &race.context);
-#endif
-    if (!race.context) {
-        if (rank == 0) {
-            bench_case("%s", name);
-            bench_note("skipped", "no GPU, or a build without CUDA");
-        }
+    if (!(race.context = gpu_context(name, threads_of_rank)))
         return;
-    }
     race.whole_context = race.context;
     race.repeats = bench.large ? 1 : 3;
     if (bench.large && memory == TROPIC_DEVICE)
-        race.target = ranks == 1 ? 95 : ranks == 4 ? 75 : 0;
+        race.target = ranks == 1 ? 95 : ranks == 4 ? 90 : 0;
     /* The first call on a GPU loads its kernels. */
     summa_trial warm_up = trial_create(MPI_COMM_WORLD, race.context, memory, 2048, 2048, 2048, 0);
     best_of(&warm_up, NULL, 1);
@@ -345,32 +347,22 @@ static void memory_beyond_blocks(const char *name)
     end_trial(&trial);
 }
 
-static void project(const char *name, const char *kind, int gpus, int64_t n)
+/* A product long enough for the probe, against the model that the probe has fed. */
+static void measured_model(const char *name)
 {
-    const tropic_mpi_gemm_options cluster = {.size = sizeof cluster,
-                                             .memory_limit = (int64_t)16 << 30,
-                                             .update_rate = 1.5e13,
-                                             .bandwidth = 2e10,
-                                             .latency = 5e-6};
-    tropic_mpi_report report = TROPIC_MPI_REPORT_INIT;
-    bench_check(tropic_mpi_estimate(gpus, TROPIC_DEVICE, TROPIC_F32, n, n, n, &cluster, &report));
-    const double ideal = pow((double)n, 3) / cluster.update_rate / gpus;
-    char grid[64];
-    snprintf(grid, sizeof grid, "%dx%dx%d, width %" PRId64, report.grid_rows, report.grid_cols,
-             report.depth, report.panel_width);
-    bench_case("%s, %s: n = %" PRId64 ", %d GPUs", name, kind, n, gpus);
-    bench_note("grid", grid);
-    bench_figure("model", report.predicted_seconds, "s");
-    bench_figure("efficiency", 100 * ideal / report.predicted_seconds, "%");
-}
-
-/* No measurement: this prints what the cost model expects of a cluster. */
-static void projection(const char *name)
-{
-    for (int side = 1; side <= 64 && rank == 0; side *= 2)
-        project(name, "weak", side * side, (int64_t)65536 * side);
-    for (int side = 4; side <= 64 && rank == 0; side *= 2)
-        project(name, "strong", side * side, 262144);
+    const double seconds_by_default = 2.2, default_rate = 4e10;
+    const int64_t n = bench.smoke ? 200 : (int64_t)cbrt(seconds_by_default * default_rate * ranks);
+    summa_trial trial = square_trial(1, n);
+    const double start = watch_start();
+    tropic_mpi_plan_destroy(trial_plan(&trial, trial.context, NULL));
+    const double planning = watch_stop(start);
+    const summa_timing timing = best_of(&trial, NULL, 2);
+    if (rank == 0) {
+        report_run(name, &trial, &timing);
+        bench_figure("planning", planning, "s");
+        judge_model(&timing);
+    }
+    end_trial(&trial);
 }
 
 /* The one process of a comparison needs the CPUs of all ranks, however mpirun has bound them. */
@@ -398,7 +390,10 @@ void bench_summa(void)
                  {"long k", long_k, 2},
                  {"gpu, device blocks", device_blocks, 1},
                  {"gpu, host blocks", host_blocks, 1},
-                 {"projection", projection, 1}};
+                 {"gpu, closure", gpu_closure, 1},
+                 {"gpu, kernels", gpu_kernels, 1},
+                 {"model", measured_model, 2}};
+    setenv("TROPIC_PRUNE", "off", 0); /* a rate counts every term */
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     tropic_mpi_grid *grid = NULL;

@@ -140,6 +140,7 @@ void trial_time(const summa_trial *trial, tropic_mpi_plan *plan, summa_timing *b
                      (double)report->bytes_sent};
     MPI_Allreduce(MPI_IN_PLACE, sums, 4, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     const int ranks = tropic_mpi_grid_describe(trial->grid)->ranks;
+    MPI_Allreduce(MPI_IN_PLACE, &report->bytes_staged, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     report->compute_seconds = sums[0] / ranks;
     report->waiting_seconds = sums[1] / ranks;
     report->packing_seconds = sums[2] / ranks;

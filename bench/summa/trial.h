@@ -35,6 +35,13 @@ void trial_time(const summa_trial *trial, tropic_mpi_plan *plan, summa_timing *b
 double watch_start(void);
 double watch_stop(double start);
 
+/* A context on this rank's GPU. Without one it reports the case as skipped, and gives NULL. */
+tropic_context *gpu_context(const char *name, int threads);
+
+/* The cases of gpu_cases.c. */
+void gpu_closure(const char *name);
+void gpu_kernels(const char *name);
+
 /* Textbook SUMMA with MPI_Bcast, for a trial in host memory. Returns its seconds. */
 double peer_blocking_summa(const summa_trial *trial);
 

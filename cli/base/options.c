@@ -32,6 +32,7 @@ enum flag_code {
     SEMIRING,
     TYPE,
     DEVICE,
+    TRANSPORT,
     GRID,
     BLOCK,
     UNDIRECTED,
@@ -78,6 +79,7 @@ static const struct flag {
     {"semiring", SEMIRING, APSP | GEMM, "a semiring's name"},
     {"type", TYPE, APSP | GEMM, "auto, f32, f64, i16, i32, i64 or bool"},
     {"device", DEVICE, APSP | GEMM, "auto, cpu or cuda"},
+    {"transport", TRANSPORT, APSP | GEMM, "host, mpi or nccl"},
     {"grid", GRID, APSP | GEMM, "ROWSxCOLUMNS, such as 2x4"},
     {"block", BLOCK, APSP, "a count of vertices, up to 16777216"},
     {"undirected", UNDIRECTED, APSP, NULL},
@@ -237,6 +239,9 @@ static bool apply_value(enum flag_code code, const char *value, options *parsed)
         return !graph->has_type || tropic_type_from_name(value, &graph->type) == TROPIC_OK;
     case DEVICE:
         return parse_device(value, &parsed->device);
+    case TRANSPORT:
+        parsed->transport = value;
+        return is(value, "host") || is(value, "mpi") || is(value, "nccl");
     case GRID:
         return parse_shape(value, &parsed->grid_rows, &parsed->grid_cols);
     case BLOCK:

@@ -27,6 +27,7 @@ typedef struct options {
     char column_names[1024];    /* which `graph` points into */
     char along_names[TROPIC_MPI_MAX_SKIMS][1024];
     device_choice device;
+    const char *transport;
     int grid_rows, grid_cols;
     int64_t ranks, block;
     double checkpoint_every, time_limit;

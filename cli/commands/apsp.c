@@ -50,6 +50,7 @@ static outcome start(run_state *run, tropic_mpi_scenario *scenario)
     TRY(outputs_check(names, OUTPUTS, inputs, COUNT_OF(inputs)));
     const bool any_gpu = given->dry_run && given->device == DEVICE_CUDA;
     TRY(device_choose(any_gpu ? DEVICE_AUTO : given->device));
+    TRY(device_connect(given));
     run->shown.on_gpu = world.on_gpu || any_gpu;
     *scenario = (tropic_mpi_scenario){sizeof *scenario,  (int)(in_grid ? in_grid : given->ranks),
                                       given->grid_rows,  any_gpu,

@@ -122,6 +122,7 @@ static outcome multiply(product *job)
         TRY(agree(check(tropic_npy_read_header(given->operands[i], &job->files[i]))));
     TRY(choose_type(job));
     TRY(device_choose(given->device));
+    TRY(device_connect(given));
     TRY(outputs_open(names, OUTPUTS));
     TRY(lay_out(job, operands));
     for (int i = A; i < operands; i++)

@@ -5,6 +5,7 @@
     "                          max-min, min-max or or-and\n"
 #define MACHINE                                                                   \
     "  --device NAME           auto (a GPU if every rank has one), cpu or cuda\n" \
+    "  --transport NAME        between GPUs: host, mpi (if CUDA-aware) or nccl\n" \
     "  --grid RxC              the grid of ranks; by default the squarest\n"
 #define STATUSES                                                               \
     "Exit status: 0 done, 1 failed while running, 2 bad arguments or input,\n" \

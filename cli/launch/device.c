@@ -8,17 +8,31 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int prepared_gpu = -1;
 
-void device_prepare(void)
+/* The options are parsed only later, once one rank can speak for all. */
+static bool wants_device_buffers(int argc, char **argv)
+{
+    const char *transport = getenv("TROPIC_MPI_TRANSPORT");
+    const char *wanted = getenv("TROPIC_MPI_DEVICE_BUFFERS");
+    for (int i = 1; i < argc; i++)
+        if (strncmp(argv[i], "--tr", strlen("--tr")) == 0)
+            transport = strchr(argv[i], '=') ? strchr(argv[i], '=') + 1 : argv[i + 1];
+    if (transport && *transport)
+        return strcmp(transport, "mpi") == 0;
+    return wanted && strtol(wanted, NULL, 10) == 1;
+}
+
+void device_prepare(int argc, char **argv)
 {
     static const char *const local_ranks[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
                                               "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                               "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
-    const char *wanted = getenv("TROPIC_MPI_DEVICE_BUFFERS"), *rank = NULL;
+    const char *rank = NULL;
     int count;
-    if (!wanted || strtol(wanted, NULL, 10) != 1 || gpu_count(&count) != DONE)
+    if (!wants_device_buffers(argc, argv) || gpu_count(&count) != DONE)
         return;
     for (int i = 0; i < COUNT_OF(local_ranks) && !rank; i++)
         rank = getenv(local_ranks[i]);
@@ -61,4 +75,18 @@ outcome device_choose(device_choice choice)
     const outcome opened = open_device(choice);
     signals_catch();
     return opened;
+}
+
+outcome device_connect(const options *given)
+{
+    const char *name = given->transport;
+    const tropic_mpi_transport transport = !name                       ? world.place->transport
+                                           : strcmp(name, "nccl") == 0 ? TROPIC_MPI_TRANSPORT_NCCL
+                                           : strcmp(name, "mpi") == 0  ? TROPIC_MPI_TRANSPORT_MPI
+                                                                       : TROPIC_MPI_TRANSPORT_HOST;
+    if (!name && transport == TROPIC_MPI_TRANSPORT_HOST)
+        return DONE;
+    /* A dry run moves no data, and may plan for GPUs that this machine lacks. */
+    return check_together(tropic_mpi_grid_set_transport(
+        world.grid, world.context, given->dry_run ? TROPIC_MPI_TRANSPORT_HOST : transport));
 }

@@ -58,7 +58,9 @@ outcome world_arrange(int rows, int cols)
                     (long long)rows * cols, world.ranks);
     TRY(check_together(
         tropic_mpi_grid_create(MPI_COMM_WORLD, rows, cols, TROPIC_ROW_MAJOR, &world.grid)));
+    TRY(check_together(tropic_mpi_grid_place_by_node(world.grid)));
     world.place = tropic_mpi_grid_describe(world.grid);
+    world.rank = world.place->rank;
     return DONE;
 }
 

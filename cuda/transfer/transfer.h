@@ -12,4 +12,9 @@ void tropic_cuda_close_staging(tropic_cuda_staging *staging);
 tropic_status tropic_cuda_multiply_out_of_core(tropic_context *context,
                                                const tropic_product *product);
 
+/* TROPIC_UNSUPPORTED, with the cause, if NCCL is missing or too old. */
+tropic_status tropic_cuda_load_nccl(void);
+
+extern const tropic_collectives tropic_cuda_collectives;
+
 #endif

@@ -52,11 +52,31 @@ tropic_status tropic_mpi_grid_create_fortran(MPI_Fint comm, int rows, int cols, 
 /* Collective. Destroy the grid's plans first. Accepts NULL. */
 void tropic_mpi_grid_destroy(tropic_mpi_grid *grid);
 
+/* Collective, before the grid has matrices or plans. Numbers its ranks anew, so that each node
+ * holds a compact block of the grid and fewer panels cross the network. Rank 0 stays rank 0; from
+ * now on roots and tropic_mpi_grid_info count in the new order. Nothing changes unless the nodes
+ * have equally many ranks. */
+tropic_status tropic_mpi_grid_place_by_node(tropic_mpi_grid *grid);
+
+/* How data in device memory reaches other ranks. A grid starts with the one that the environment
+ * names in TROPIC_MPI_TRANSPORT: host, which is the default, mpi or nccl. */
+typedef enum tropic_mpi_transport {
+    TROPIC_MPI_TRANSPORT_HOST = 0, /* through pinned host memory and MPI */
+    TROPIC_MPI_TRANSPORT_MPI = 1,  /* panels go straight to a CUDA-aware MPI */
+    TROPIC_MPI_TRANSPORT_NCCL = 2  /* all stays on the GPUs; each rank needs one of its own */
+} tropic_mpi_transport;
+
+/* Collective. Chooses the transport of later calls and plans, and tries it on `context`. Where it
+ * cannot work, this gives TROPIC_UNSUPPORTED with the cause and changes nothing; products and
+ * closures refuse such contexts too. NCCL's communicators last as long as the grid, on one GPU. */
+tropic_status tropic_mpi_grid_set_transport(tropic_mpi_grid *grid, tropic_context *context,
+                                            tropic_mpi_transport transport);
+
 /* The library owns this struct, and later versions only append fields. */
 typedef struct tropic_mpi_grid_info {
     int rows, cols;
     int row, col;    /* this rank's place */
-    int rank, ranks; /* as in the communicator */
+    int rank, ranks; /* as in the communicator, unless placed by node */
     /* Among the grid's ranks on this node. A rank's GPU is node_rank modulo the GPUs it sees. */
     int node_rank, node_ranks;
     /* Threads for this rank's context: OMP_NUM_THREADS if set, and otherwise its share of the
@@ -65,8 +85,9 @@ typedef struct tropic_mpi_grid_info {
     /* CPUs of this node that the launcher may use, but that those threads would leave idle. */
     int idle_cpus;
     /* Non-zero if panels in device memory go straight to MPI, and not through the host. That
-     * takes TROPIC_MPI_DEVICE_BUFFERS=1 and a CUDA-aware MPI. */
+     * takes a CUDA-aware MPI, and its transport or TROPIC_MPI_DEVICE_BUFFERS=1. */
     int device_buffers;
+    tropic_mpi_transport transport; /* the one that was asked for */
 } tropic_mpi_grid_info;
 
 /* Not collective. The result lasts as long as the grid; it is NULL for a NULL grid. */
@@ -184,10 +205,12 @@ typedef struct tropic_mpi_gemm_options {
     int64_t panel_width;
     /* Bytes of panels and partial results that a rank may hold in each kind of memory. A larger
      * limit lets the model spend memory on layers. The default is an eighth of a rank's blocks,
-     * and at least 64 MiB; it gives way to what the fields above ask for. */
+     * or a quarter if the factors are on GPUs, and at least 64 MiB; it gives way to what the fields
+     * above ask for. */
     int64_t memory_limit;
 
-    /* The model's machine, for one rank: updates a second, bytes a second, seconds a message. */
+    /* The model's machine, for one rank: updates a second, bytes a second, seconds a message. A
+     * product that should take seconds measures those that are 0, and the grid remembers them. */
     double update_rate, bandwidth, latency;
 } tropic_mpi_gemm_options;
 
@@ -242,11 +265,15 @@ typedef struct tropic_mpi_report {
     /* This rank's last run. Waiting is the time in which it had nothing to compute. */
     double compute_seconds, waiting_seconds, packing_seconds;
     int64_t bytes_sent;
+    int64_t bytes_staged; /* copied between host and device on their way to or from other ranks */
+
+    /* The machine that the model priced: given, measured or assumed. */
+    double update_rate, bandwidth, latency;
 } tropic_mpi_report;
 
-#define TROPIC_MPI_REPORT_INIT                                                      \
-    {                                                                               \
-        sizeof(tropic_mpi_report), TROPIC_MPI_AUTO, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
+#define TROPIC_MPI_REPORT_INIT                                                                  \
+    {                                                                                           \
+        sizeof(tropic_mpi_report), TROPIC_MPI_AUTO, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 \
     }
 
 /* Not collective. What a plan chose, and how its last run went on this rank. */

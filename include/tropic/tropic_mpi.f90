@@ -16,11 +16,14 @@ module tropic_mpi
         enumerator :: TROPIC_MPI_REPLACE = 0, TROPIC_MPI_IN_PLACE = 1
         enumerator :: TROPIC_MPI_AUTO = 0, TROPIC_MPI_KEEP_C = 1, TROPIC_MPI_KEEP_A = 2
         enumerator :: TROPIC_MPI_KEEP_B = 3, TROPIC_MPI_LAYERS = 4
+        enumerator :: TROPIC_MPI_TRANSPORT_HOST = 0, TROPIC_MPI_TRANSPORT_MPI = 1
+        enumerator :: TROPIC_MPI_TRANSPORT_NCCL = 2
     end enum
 
     type, bind(c) :: tropic_mpi_grid_info
         integer(c_int) :: rows, cols, row, col, rank, ranks
         integer(c_int) :: node_rank, node_ranks, threads, idle_cpus, device_buffers
+        integer(c_int) :: transport = TROPIC_MPI_TRANSPORT_HOST
     end type
 
     type, bind(c) :: tropic_mpi_layout
@@ -47,6 +50,15 @@ module tropic_mpi
             type(c_ptr), value :: grid
         end subroutine
 
+        integer(c_int) function tropic_mpi_grid_place_by_node(grid) bind(c)
+            import
+            type(c_ptr), value :: grid
+        end function
+        integer(c_int) function tropic_mpi_grid_set_transport(grid, context, transport) bind(c)
+            import
+            type(c_ptr), value :: grid, context
+            integer(c_int), value :: transport
+        end function
         integer(c_int) function tropic_mpi_agree(grid, status) bind(c)
             import
             type(c_ptr), value :: grid
@@ -157,7 +169,7 @@ contains
                 type(c_ptr), value :: grid
             end function
         end interface
-        info = tropic_mpi_grid_info(-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1)
+        info = tropic_mpi_grid_info(-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1)
         if (.not. c_associated(grid)) return
         call c_f_pointer(c_describe(grid), described)
         info = described

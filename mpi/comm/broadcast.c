@@ -1,6 +1,6 @@
 #include "mpi/comm/broadcast.h"
 
-#include "core/view.h"
+#include <math.h>
 
 tropic_line tropic_mpi_grid_row(const tropic_mpi_grid *grid)
 {
@@ -14,100 +14,62 @@ tropic_line tropic_mpi_grid_col(const tropic_mpi_grid *grid)
                          grid->info.row};
 }
 
-/* Fills the device's panel on the second queue, once its last readers are done. */
-static void fill_panel(tropic_comm *comm, tropic_broadcast *broadcast, const tropic_matrix *from)
-{
-    tropic_mpi_queue_after(comm, comm->network->copies, broadcast->released);
-    tropic_mpi_copy(comm, comm->network->copies, from, &broadcast->panel);
-    tropic_mpi_record(comm, comm->network->copies, broadcast->copied);
-}
-
-static bool advance(tropic_comm *comm, tropic_mpi_transfer *transfer)
-{
-    tropic_broadcast *broadcast = (tropic_broadcast *)transfer;
-    if (broadcast->awaits_source || !tropic_mpi_reached(comm, broadcast->gate))
-        return false;
-    broadcast->gate = NULL;
-    const int64_t bytes = tropic_view_bytes(&broadcast->panel);
-    const int64_t here =
-        broadcast->in.bytes ? tropic_message_advance(comm, &broadcast->in, bytes) : bytes;
-    bool done = here == bytes;
-    if (done && broadcast->awaits_upload) {
-        const tropic_matrix staging = tropic_broadcast_staging(broadcast);
-        fill_panel(comm, broadcast, &staging);
-        broadcast->awaits_upload = false;
-    }
-    for (int i = 0; i < TROPIC_BROADCAST_CHILDREN; i++)
-        done &= tropic_message_advance(comm, &broadcast->out[i], here) == broadcast->out[i].bytes;
-    return done;
-}
-
 void tropic_broadcast_init(tropic_comm *comm, tropic_broadcast *broadcast, tropic_line line,
-                           tropic_type type, int64_t capacity)
+                           int64_t bytes, const tropic_transport *transport, bool from_host)
 {
-    const int64_t bytes = capacity * (int64_t)tropic_type_size(type);
-    void *panel = tropic_take(comm, tropic_own_memory(comm), bytes);
-    *broadcast = (tropic_broadcast){
-        .transfer.advance = advance,
-        .line = line,
-        .tag = comm->held.tags++,
-        .panel = tropic_view(panel, type, tropic_own_memory(comm), 0, 0),
-        .staging = tropic_on_device(comm) ? tropic_take_pinned(comm, bytes) : panel};
+    *broadcast = (tropic_broadcast){.transport = transport, .line = line, .tag = comm->held.tags++};
     broadcast->released = tropic_take_event(comm);
     broadcast->copied = tropic_take_event(comm);
+    transport->init_broadcast(comm, broadcast, bytes, from_host);
 }
 
-/* The message to or from a node of the tree whose top is `root`. Other nodes get no bytes. */
-static tropic_message branch(const tropic_broadcast *broadcast, int root, int node, void *data,
-                             bool sends)
+void tropic_broadcast_init_twin(tropic_comm *comm, tropic_broadcast *twin, tropic_broadcast *first)
 {
-    const tropic_line *line = &broadcast->line;
-    if (node < 0 || node >= line->count)
-        return (tropic_message){0};
-    return (tropic_message){.data = data,
-                            .bytes = tropic_view_bytes(&broadcast->panel),
-                            .peer = line->first + (root + node) % line->count * line->step,
-                            .tag = broadcast->tag,
-                            .sends = sends};
+    *twin = *first;
+    twin->tag = comm->held.tags++;
+    twin->released = tropic_take_event(comm);
+    twin->copied = tropic_take_event(comm);
+    twin->twin_copied = first->staging ? first->copied : NULL;
+    first->twin_copied = first->staging ? twin->copied : NULL;
 }
 
 void tropic_broadcast_start(tropic_comm *comm, tropic_broadcast *broadcast, tropic_context *queue,
-                            int root, int64_t rows, int64_t cols)
+                            int root, tropic_matrix panel)
 {
     tropic_mpi_wait(comm, &broadcast->transfer);
     if (comm->network->grid->broken)
         return;
     tropic_mpi_wait_event(comm, broadcast->copied);
+    tropic_mpi_wait_event(comm, broadcast->twin_copied);
     tropic_mpi_record(comm, queue, broadcast->released);
-    tropic_matrix *panel = &broadcast->panel;
-    *panel = tropic_view(panel->data, panel->type, panel->memory, rows, cols);
+    broadcast->root = root;
+    broadcast->panel = panel;
+    if (panel.memory == TROPIC_HOST)
+        broadcast->staging = panel.data;
+    broadcast->transport->start_broadcast(comm, broadcast);
+}
 
-    const int node = (broadcast->line.me - root + broadcast->line.count) % broadcast->line.count;
-    broadcast->awaits_source = node == 0;
-    broadcast->gate = NULL;
-    void *wire = tropic_transport_of(comm)->start(broadcast);
-    broadcast->in =
-        branch(broadcast, root, node ? (node - 1) / TROPIC_BROADCAST_CHILDREN : -1, wire, false);
-    for (int i = 0; i < TROPIC_BROADCAST_CHILDREN; i++)
-        broadcast->out[i] =
-            branch(broadcast, root, node * TROPIC_BROADCAST_CHILDREN + 1 + i, wire, true);
-    tropic_mpi_launch(comm, &broadcast->transfer);
+tropic_matrix tropic_broadcast_staging(const tropic_broadcast *broadcast)
+{
+    return tropic_view(broadcast->staging, broadcast->panel.type, TROPIC_HOST,
+                       broadcast->panel.rows, broadcast->panel.cols);
 }
 
 void tropic_broadcast_supply(tropic_comm *comm, tropic_broadcast *broadcast,
                              const tropic_matrix *source)
 {
-    const tropic_matrix staging = tropic_broadcast_staging(broadcast);
-    const bool from_host = source->memory == TROPIC_HOST;
-    broadcast->awaits_source = false;
-    if (from_host && source->data != staging.data)
-        tropic_mpi_copy(comm, NULL, source, &staging);
-    if (!tropic_on_device(comm))
+    if (broadcast->line.me == broadcast->root && !comm->network->grid->broken)
+        broadcast->transport->supply(comm, broadcast, source);
+}
+
+void tropic_broadcast_send(tropic_comm *comm, int count, tropic_broadcast *broadcasts)
+{
+    if (comm->network->grid->broken)
         return;
-    fill_panel(comm, broadcast, from_host ? &staging : source);
-    broadcast->gate = NULL;
-    if (broadcast->out[0].bytes)
-        tropic_transport_of(comm)->supply(comm, broadcast, from_host);
+    if (broadcasts->transport->send)
+        broadcasts->transport->send(comm, count, broadcasts);
+    for (int i = 0; i < count; i++)
+        tropic_mpi_launch(comm, &broadcasts[i].transfer);
 }
 
 tropic_matrix tropic_broadcast_finish(tropic_comm *comm, tropic_broadcast *broadcast,
@@ -118,4 +80,16 @@ tropic_matrix tropic_broadcast_finish(tropic_comm *comm, tropic_broadcast *broad
     tropic_mpi_wait(comm, &broadcast->transfer);
     tropic_mpi_queue_after(comm, queue, broadcast->copied);
     return broadcast->panel;
+}
+
+/* Every level after the first lags by one segment. */
+tropic_broadcast_cost tropic_price_broadcast(int nodes, double bytes, double segment,
+                                             bool may_chain)
+{
+    const double levels = floor(log2(nodes)), lag = fmin(bytes, segment);
+    const tropic_broadcast_cost chain = {nodes > 1 ? bytes + (nodes - 2) * lag : 0, nodes - 1, 1};
+    const tropic_broadcast_cost tree = {fmin(nodes - 1, TROPIC_TREE_FAN) *
+                                            (bytes + fmax(levels - 1, 0) * lag),
+                                        levels, TROPIC_TREE_FAN};
+    return may_chain && chain.bytes < tree.bytes ? chain : tree;
 }

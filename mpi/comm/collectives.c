@@ -106,7 +106,7 @@ static tropic_status share_failure(tropic_mpi_grid *grid, tropic_status status, 
         snprintf(failure.message, sizeof failure.message, "%s", tropic_last_error());
     else
         snprintf(failure.message, sizeof failure.message, "%.1000s (on rank %d)",
-                 tropic_last_error(), culprit);
+                 tropic_last_error(), grid->callers_rank);
     TROPIC_TRY(tropic_mpi_broadcast(grid, culprit, &failure, sizeof failure));
     tropic_adopt_error(failure.message);
     return failure.status;

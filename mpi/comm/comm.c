@@ -2,7 +2,9 @@
 
 #include "core/arithmetic.h"
 #include "core/check.h"
+#include "core/view.h"
 #include "mpi/comm/broadcast.h"
+#include "mpi/comm/cliques.h"
 #include "mpi/comm/redistribution.h"
 
 #include <omp.h>
@@ -29,12 +31,14 @@ static bool poll_stop(tropic_comm *comm, bool stops)
     return network->grid->broken;
 }
 
-static void agree(tropic_comm *comm)
+static void agree_once(tropic_comm *comm)
 {
     tropic_network *network = comm->network;
     tropic_mpi_wait(comm, NULL);
     await_stop_request(comm);
     network->stops = false;
+    if (network->wire && network->grid->broken)
+        tropic_cliques_reached(comm, NULL); /* aborts them, so that the wire can finish */
     const double start = omp_get_wtime();
     tropic_finish_queues(comm);
     const double finished = omp_get_wtime();
@@ -49,6 +53,13 @@ static void agree(tropic_comm *comm)
     comm->abandoned = network->transfers != NULL;
     network->tally.compute += finished - start;
     network->tally.waiting += omp_get_wtime() - finished;
+}
+
+static void agree(tropic_comm *comm)
+{
+    do
+        agree_once(comm);
+    while (comm->network->uses_cliques && tropic_cliques_settle(comm));
 }
 
 static void allreduce(tropic_comm *comm, tropic_reduce_op op, int64_t count, int64_t *values)
@@ -69,24 +80,28 @@ static void broadcast(tropic_comm *comm, int root, void *data, int64_t bytes)
                                              (int)tropic_min(grid->message_bytes, bytes - done)));
 }
 
-static tropic_panel take_panel(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                               int64_t capacity)
+static void take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
+                        int64_t capacity, tropic_panel panels[2])
 {
     const tropic_mpi_grid *grid = comm->network->grid;
-    tropic_broadcast spare, *taken = tropic_take_array(comm, 1, sizeof *taken);
-    tropic_broadcast_init(comm, taken ? taken : &spare,
-                          dimension == TROPIC_ROWS ? tropic_mpi_grid_col(grid)
-                                                   : tropic_mpi_grid_row(grid),
-                          type, capacity);
-    return (tropic_panel){.broadcast = taken};
+    const tropic_line line =
+        dimension == TROPIC_ROWS ? tropic_mpi_grid_col(grid) : tropic_mpi_grid_row(grid);
+    tropic_broadcast spare[2], *taken = tropic_take_array(comm, 2, sizeof *taken);
+    tropic_broadcast *pair = taken ? taken : spare;
+    tropic_broadcast_init(comm, pair, line, capacity * (int64_t)tropic_type_size(type),
+                          tropic_transport_of(comm, comm->network->all_on_device), false);
+    tropic_broadcast_init_twin(comm, &pair[1], pair);
+    for (int i = 0; taken && i < 2; i++)
+        panels[i].broadcast = &taken[i];
 }
 
 static void send_panel(tropic_comm *comm, tropic_panel *panel, tropic_context *queue, int root,
                        const tropic_matrix *source)
 {
-    tropic_broadcast_start(comm, panel->broadcast, queue, root, source->rows, source->cols);
-    if (root == panel->broadcast->line.me)
-        tropic_broadcast_supply(comm, panel->broadcast, source);
+    tropic_broadcast_start(comm, panel->broadcast, queue, root,
+                           tropic_view_reshaped(panel->view, source->rows, source->cols));
+    tropic_broadcast_supply(comm, panel->broadcast, source);
+    tropic_broadcast_send(comm, 1, panel->broadcast);
     tropic_mpi_poll(comm);
 }
 
@@ -96,7 +111,7 @@ static tropic_matrix receive_panel(tropic_comm *comm, tropic_panel *panel, tropi
 }
 
 static const tropic_comm_table TABLE = {agree,      allreduce,       broadcast,
-                                        poll_stop,  tropic_mpi_move, take_panel,
+                                        poll_stop,  tropic_mpi_move, take_panels,
                                         send_panel, receive_panel,   tropic_mpi_multiply};
 
 static tropic_comm *attach(tropic_mpi_comm *self, tropic_mpi_grid *grid, tropic_context *context,
@@ -107,15 +122,11 @@ static tropic_comm *attach(tropic_mpi_comm *self, tropic_mpi_grid *grid, tropic_
     self->network = (tropic_network){.grid = grid, .stop_request = MPI_REQUEST_NULL};
     comm->network = &self->network;
     if (grid)
-        comm->group = (tropic_group){&TABLE,
-                                     NULL,
-                                     grid->info.rank,
-                                     grid->info.ranks,
-                                     grid->info.rows,
-                                     grid->info.cols,
-                                     grid->row_step,
-                                     grid->col_step,
-                                     false};
+        comm->group = (tropic_group){&TABLE,          NULL,
+                                     grid->info.rank, grid->info.ranks,
+                                     grid->info.rows, grid->info.cols,
+                                     grid->row_step,  grid->col_step,
+                                     false,           false};
     return comm;
 }
 
@@ -167,8 +178,29 @@ bool tropic_mpi_share_devices(tropic_comm *comm)
         TROPIC_DO(comm, comm->context->backend->identify(comm->context, &device));
     /* No rank takes memory before the agreement, so all see what was free before the call. */
     tropic_measure_device(comm);
-    if (tropic_agree(comm))
+    if (tropic_choose_transport(comm, true))
         tropic_note(comm,
                     tropic_mpi_count_on_node(comm->network->grid, device, &comm->device_sharers));
     return comm->status == TROPIC_OK;
+}
+
+tropic_status tropic_mpi_grid_set_transport(tropic_mpi_grid *grid, tropic_context *context,
+                                            tropic_mpi_transport transport)
+{
+    tropic_mpi_comm self;
+    tropic_comm *comm = tropic_mpi_begin(&self, __func__, grid, context);
+    if ((unsigned)transport > TROPIC_MPI_TRANSPORT_NCCL)
+        TROPIC_DO(comm,
+                  TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                              "transport is %d, which is no tropic_mpi_transport", (int)transport));
+    tropic_sign(tropic_signature_of(comm), NULL, "transport", transport);
+    if (tropic_agree(comm) && grid) {
+        const tropic_mpi_grid_info before = grid->info;
+        grid->info.transport = transport;
+        grid->info.device_buffers =
+            transport == TROPIC_MPI_TRANSPORT_MPI && tropic_mpi_knows_cuda();
+        if (!tropic_choose_transport(comm, true))
+            grid->info = before;
+    }
+    return tropic_comm_end(comm);
 }

@@ -28,8 +28,8 @@ static inline tropic_signature *tropic_signature_of(tropic_comm *comm)
     return &comm->network->signature;
 }
 
-/* Collective. Agrees, and if that succeeds, divides each device's free memory among the ranks that
- * compute on it. */
+/* Collective, before a product or a closure. Agrees, and if that succeeds, chooses the transport
+ * and divides each device's free memory among the ranks that compute on it. */
 bool tropic_mpi_share_devices(tropic_comm *comm);
 
 #endif

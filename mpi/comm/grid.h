@@ -9,6 +9,17 @@
 
 enum { TROPIC_MPI_DEFAULT_MESSAGE_BYTES = 4 << 20 };
 
+/* The ranks first + i * step for i below `count`, of which this rank is number `me`. */
+typedef struct tropic_line {
+    int first, step, count, me;
+} tropic_line;
+
+/* What the cost model's probe has found, and for which problem: see mpi/summa/probe.c. */
+typedef struct tropic_measurements {
+    int64_t link_key, kernel_key; /* 0: nothing yet */
+    double update_rate, bandwidth, latency;
+} tropic_measurements;
+
 struct tropic_mpi_grid {
     tropic_mpi_grid_info info;
     MPI_Comm comm, node_comm; /* our duplicate, which returns errors, and this node's part of it */
@@ -16,11 +27,21 @@ struct tropic_mpi_grid {
     int row_step, col_step;   /* place (p, q) is rank p * row_step + q * col_step */
     int message_bytes;        /* longer transfers are cut into messages of this size */
     int64_t plans_made;
+    int callers_rank;               /* for messages, since placing by node changes info.rank */
+    int *node_of;                   /* for each rank, a number that all of its node's share */
+    struct tropic_cliques *cliques; /* NULL until NCCL is used */
+    tropic_measurements measured;
     bool broken; /* MPI has failed for good, so nothing more may wait for it */
 };
 
 /* Collective. Fills the part of grid->info that concerns the node. */
 tropic_status tropic_mpi_explore_node(tropic_mpi_grid *grid);
+
+/* Sets this rank's row and column from its rank. */
+void tropic_mpi_take_place(tropic_mpi_grid *grid);
+
+/* Whether the MPI library says that it takes device memory. */
+bool tropic_mpi_knows_cuda(void);
 
 /* Turns the return code of the MPI function `what` into a status and a message. */
 tropic_status tropic_mpi_status(int code, const char *what);

@@ -2,6 +2,7 @@
 #include "core/check.h"
 #include "mpi/comm/comm.h"
 #include "mpi/comm/matrix.h"
+#include "mpi/comm/transport.h"
 
 typedef struct move {
     /* The caller's arguments. */
@@ -99,7 +100,7 @@ static tropic_status perform(const char *name,
     tropic_mpi_comm self;
     tropic_comm *comm = tropic_mpi_begin(&self, name, grid, context);
     TROPIC_DO(comm, check(comm, call, tropic_signature_of(comm)));
-    if (tropic_agree(comm))
+    if (tropic_choose_transport(comm, false))
         tropic_redistribute(comm, &call->source, NULL, &call->target);
     return tropic_comm_end(comm);
 }

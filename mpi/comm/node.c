@@ -1,4 +1,4 @@
-/* Shares out a node's CPUs and memory among its ranks. */
+/* Finds the ranks of each node, and shares out its CPUs and memory among them. */
 #include "core/memory.h"
 #include "core/memory_limit.h"
 #include "mpi/comm/grid.h"
@@ -75,6 +75,10 @@ tropic_status tropic_mpi_explore_node(tropic_mpi_grid *grid)
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Comm_split_type, grid->comm, MPI_COMM_TYPE_SHARED,
                                grid->info.rank, MPI_INFO_NULL, &grid->node_comm));
     TROPIC_TRY(share_cpus(grid->node_comm, &grid->info));
+    int lowest = grid->info.rank;
+    TROPIC_TRY(TROPIC_MPI_CALL(MPI_Bcast, &lowest, 1, MPI_INT, 0, grid->node_comm));
+    TROPIC_TRY(
+        TROPIC_MPI_CALL(MPI_Allgather, &lowest, 1, MPI_INT, grid->node_of, 1, MPI_INT, grid->comm));
     grid->node_values =
         tropic_host_array(grid->info.node_ranks, sizeof *grid->node_values, "a grid");
     return grid->node_values ? TROPIC_OK : TROPIC_OUT_OF_MEMORY;

@@ -44,6 +44,8 @@ void tropic_mpi_copy(tropic_comm *comm, tropic_context *queue, const tropic_matr
     tropic_context *worker =
         from->memory == TROPIC_HOST && to->memory == TROPIC_HOST ? &comm->host : queue;
     TROPIC_DO(comm, worker->backend->copy(worker, from, to));
+    if (from->memory != to->memory)
+        comm->network->tally.bytes_staged += tropic_view_bytes(to);
     comm->network->tally.packing += omp_get_wtime() - start;
 }
 

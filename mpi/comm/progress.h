@@ -14,15 +14,17 @@ typedef struct tropic_mpi_transfer {
 
 typedef struct tropic_mpi_tally {
     double compute, waiting, packing; /* seconds */
-    int64_t bytes_sent;
+    int64_t bytes_sent, bytes_staged;
 } tropic_mpi_tally;
 
 /* What a communicator on a grid holds beyond a serial one. */
 typedef struct tropic_network {
     tropic_mpi_grid *grid;
-    tropic_signature signature; /* which the next agreement checks and clears */
-    tropic_context *copies;     /* a second queue on a device, and otherwise NULL */
-    tropic_event *computed;     /* on a device: the end of the last product */
+    tropic_signature signature;       /* which the next agreement checks and clears */
+    tropic_context *copies;           /* a second queue on a device, and otherwise NULL */
+    tropic_context *wire;             /* a third, for the collectives of cliques */
+    bool all_on_device, uses_cliques; /* all ranks set these as they choose the transport */
+    tropic_event *computed;           /* on a device: the end of the last product */
     tropic_mpi_transfer *transfers;
     tropic_mpi_tally tally;
     MPI_Request stop_request;

@@ -1,5 +1,5 @@
 /* Makes and ends grids, on an MPI that suits this build. */
-#include "mpi/comm/grid.h"
+#include "mpi/comm/cliques.h"
 
 #include "core/check.h"
 #include "core/fp_mode.h"
@@ -72,7 +72,14 @@ static tropic_status duplicate(MPI_Comm comm, tropic_mpi_grid *grid)
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Comm_dup, comm, &grid->comm));
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Comm_set_errhandler, grid->comm, MPI_ERRORS_RETURN));
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Comm_rank, grid->comm, &grid->info.rank));
+    grid->callers_rank = grid->info.rank;
     return TROPIC_MPI_CALL(MPI_Comm_size, grid->comm, &grid->info.ranks);
+}
+
+void tropic_mpi_take_place(tropic_mpi_grid *grid)
+{
+    grid->info.row = grid->info.rank / grid->row_step % grid->info.rows;
+    grid->info.col = grid->info.rank / grid->col_step % grid->info.cols;
 }
 
 static tropic_status arrange(tropic_mpi_grid *grid, int rows, int cols, tropic_layout order)
@@ -91,12 +98,11 @@ static tropic_status arrange(tropic_mpi_grid *grid, int rows, int cols, tropic_l
                            info->ranks);
     grid->row_step = order == TROPIC_ROW_MAJOR ? info->cols : 1;
     grid->col_step = order == TROPIC_ROW_MAJOR ? 1 : info->rows;
-    info->row = info->rank / grid->row_step % info->rows;
-    info->col = info->rank / grid->col_step % info->cols;
+    tropic_mpi_take_place(grid);
     return TROPIC_OK;
 }
 
-static bool mpi_reports_cuda(void)
+bool tropic_mpi_knows_cuda(void)
 {
 #if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
     return MPIX_Query_cuda_support() == 1;
@@ -120,6 +126,18 @@ static tropic_status read_setting(const char *name, int low, int high, int *valu
     return TROPIC_OK;
 }
 
+static tropic_status read_transport(const char *text, tropic_mpi_transport *transport)
+{
+    static const char *const names[] = {[TROPIC_MPI_TRANSPORT_HOST] = "host",
+                                        [TROPIC_MPI_TRANSPORT_MPI] = "mpi",
+                                        [TROPIC_MPI_TRANSPORT_NCCL] = "nccl"};
+    for (*transport = 0; *transport <= TROPIC_MPI_TRANSPORT_NCCL; ++*transport)
+        if (strcmp(text, names[*transport]) == 0)
+            return TROPIC_OK;
+    return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
+                       "TROPIC_MPI_TRANSPORT is \"%s\", but must be host, mpi or nccl", text);
+}
+
 static tropic_status read_settings(tropic_mpi_grid *grid)
 {
     int wanted = 0;
@@ -127,19 +145,26 @@ static tropic_status read_settings(tropic_mpi_grid *grid)
     TROPIC_TRY(
         read_setting("TROPIC_MPI_MESSAGE_BYTES", 1, LARGEST_MESSAGE_BYTES, &grid->message_bytes));
     TROPIC_TRY(read_setting("TROPIC_MPI_DEVICE_BUFFERS", 0, 1, &wanted));
+    const char *transport = getenv("TROPIC_MPI_TRANSPORT");
+    if (transport && *transport) {
+        TROPIC_TRY(read_transport(transport, &grid->info.transport));
+        wanted = grid->info.transport == TROPIC_MPI_TRANSPORT_MPI;
+    }
     /* Opt-in: CUDA IPC aborts where Slurm confines each task to its GPU, and some MPIs claim
      * support that they lack, or crash on the question. */
-    grid->info.device_buffers = wanted && mpi_reports_cuda();
+    grid->info.device_buffers = wanted && tropic_mpi_knows_cuda();
     return TROPIC_OK;
 }
 
 static void dismantle(tropic_mpi_grid *grid)
 {
+    tropic_cliques_destroy(grid);
     MPI_Comm *const comms[] = {&grid->node_comm, &grid->comm};
     for (int i = 0; i < 2 && !grid->broken && mpi_is_running(); i++)
         if (*comms[i] != MPI_COMM_NULL)
             MPI_Comm_free(comms[i]);
     free(grid->node_values);
+    free(grid->node_of);
 }
 
 /* Builds the grid in `draft`, so that a rank with no memory can still take part. */
@@ -152,10 +177,14 @@ static tropic_status build(tropic_mpi_grid *draft, int rows, int cols, tropic_la
         status = arrange(draft, rows, cols, order);
     if (status == TROPIC_OK)
         status = read_settings(draft);
+    if (status == TROPIC_OK &&
+        !(draft->node_of = tropic_host_array(draft->info.ranks, sizeof(int), "a grid")))
+        status = TROPIC_OUT_OF_MEMORY;
     tropic_signature signature = {0};
     tropic_sign(&signature, NULL, "rows", draft->info.rows);
     tropic_sign(&signature, NULL, "order", order);
     tropic_sign(&signature, NULL, "TROPIC_MPI_MESSAGE_BYTES", draft->message_bytes);
+    tropic_sign(&signature, NULL, "TROPIC_MPI_TRANSPORT", draft->info.transport);
     status = tropic_mpi_agree_on(draft, status, &signature);
     if (status == TROPIC_OK)
         status = tropic_mpi_agree(draft, tropic_mpi_explore_node(draft));

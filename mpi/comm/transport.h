@@ -1,41 +1,37 @@
-/* The ways in which a panel in device memory reaches other ranks. A new one is a row in
- * transport.c, or a file of its own that the row names. */
+/* The ways in which data reaches other ranks. Each is a row of this table: those over MPI are in
+ * tree.c, and the one over a back end's collectives, which is NCCL, in queued.c. */
 #ifndef TROPIC_MPI_TRANSPORT_H
 #define TROPIC_MPI_TRANSPORT_H
 
-#include "mpi/comm/message.h"
+#include "mpi/comm/progress.h"
 
-/* The ranks first + i * step for i below `count`, of which this rank is number `me`. */
-typedef struct tropic_line {
-    int first, step, count, me;
-} tropic_line;
+typedef struct tropic_broadcast tropic_broadcast;
+typedef struct tropic_redistribution tropic_redistribution;
 
-enum { TROPIC_BROADCAST_CHILDREN = 2 };
-
-/* Carries one panel at a time, so looking ahead takes two. */
-typedef struct tropic_broadcast {
-    tropic_mpi_transfer transfer;
-    tropic_line line;
-    int tag;
-    tropic_matrix panel; /* in the context's memory */
-    void *staging;       /* in host memory; on the CPU it is the panel */
-    tropic_event *released, *copied;
-    tropic_event *gate; /* messages wait for this event */
-    bool awaits_source, awaits_upload;
-    tropic_message in, out[TROPIC_BROADCAST_CHILDREN];
-} tropic_broadcast;
-
-/* A host view that the root may fill after the start and then supply, which saves a copy. */
-tropic_matrix tropic_broadcast_staging(const tropic_broadcast *broadcast);
-
+/* broadcast.h and redistribution.h say what the entries do; their callers do the common part. */
 typedef struct tropic_transport {
-    /* Returns the buffer that a broadcast's messages use, and says what they wait for. */
-    void *(*start)(tropic_broadcast *broadcast);
-    /* On a root with children, once the panel's filling is queued. It may have come by way of the
-     * staging buffer. */
-    void (*supply)(tropic_comm *comm, tropic_broadcast *broadcast, bool is_staged);
+    /* Its transfers are ordered on network->wire, and its buffers are in device memory. */
+    bool is_queued;
+
+    void (*init_broadcast)(tropic_comm *comm, tropic_broadcast *broadcast, int64_t bytes,
+                           bool from_host);
+    void (*start_broadcast)(tropic_comm *comm, tropic_broadcast *broadcast);
+    void (*supply)(tropic_comm *comm, tropic_broadcast *broadcast, const tropic_matrix *source);
+    void (*send)(tropic_comm *comm, int count, tropic_broadcast *broadcasts); /* may be NULL */
+
+    /* The first comes once a redistribution's messages are addressed. */
+    void (*pack)(tropic_comm *comm, tropic_redistribution *redistribution);
+    void (*exchange)(tropic_comm *comm, int count, tropic_redistribution *redistributions);
 } tropic_transport;
 
-const tropic_transport *tropic_transport_of(const tropic_comm *comm);
+extern const tropic_transport tropic_staged_transport, tropic_direct_transport,
+    tropic_queued_transport;
+
+/* Collective. Agrees, and readies the grid's transport for this call. If it cannot work, a call
+ * that `computes` fails, and any other goes through the host. True on success. */
+bool tropic_choose_transport(tropic_comm *comm, bool computes);
+
+/* For a transfer of which all ranks agree whether it lies between devices. */
+const tropic_transport *tropic_transport_of(const tropic_comm *comm, bool between_devices);
 
 #endif

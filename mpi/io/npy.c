@@ -47,6 +47,7 @@ static void plan_slabs(tropic_comm *comm, slabs *walk, tropic_distribution whole
     if (matrix && ranks > 1)
         tropic_redistribution_init(comm, &walk->move, reads ? &walk->file : &whole,
                                    reads ? &whole : &walk->file, walk->rows, walk->cols, type,
+                                   tropic_transport_of(comm, false),
                                    matrix->local.memory == TROPIC_DEVICE);
 }
 

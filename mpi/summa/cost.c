@@ -7,14 +7,16 @@
 #include <math.h>
 #include <string.h>
 
-enum { CPU_KERNEL_DEPTH = 512 };
+enum { CPU_KERNEL_DEPTH = 512, RING_CHUNK_BYTES = 512 << 10 };
+
+/* Bytes a second between pinned host memory and a device. */
+#define STAGING_RATE 5e10
 
 typedef struct machine {
     double update_rate, bandwidth, latency;
     double copy_rate;    /* bytes a second, in host memory */
     double memory_rate;  /* bytes a second that a product can stream from the context's memory */
     double upload_rate;  /* bytes a second, from the caller's host memory to a device */
-    double staging_rate; /* the same from pinned memory */
     double step_seconds; /* the fixed cost of one local product */
 } machine;
 
@@ -35,10 +37,11 @@ static machine machine_of(const tropic_problem *problem)
                      .copy_rate = 8e9,
                      .memory_rate = 1.5e10 * sqrt(threads),
                      .upload_rate = 1e10,
-                     .staging_rate = 5e10,
                      .step_seconds = 2e-6};
     if (problem->on_device) {
-        model.memory_rate = 3e12;
+        const double sharers = fmax(problem->device_sharers, 1);
+        model.update_rate /= sharers;
+        model.memory_rate = 3e12 / sharers;
         model.step_seconds = 3e-5;
     }
     model.update_rate = given->update_rate > 0 ? given->update_rate : model.update_rate;
@@ -54,6 +57,7 @@ typedef struct pricing {
     machine model;
     double size, result_size; /* bytes in an element of a factor, and of C with its witness */
     double passes, steps;     /* steps in each pass */
+    double pieces;            /* in each panel, for the factor that has fewer */
     double terms;             /* a layer's terms in each pass */
     double transfer;          /* seconds that one pass's panels take to travel */
     tropic_cost cost;
@@ -76,8 +80,10 @@ static double count_steps(const tropic_problem *problem, const tropic_schedule *
     const int64_t k = schedule->terms.size, stride = tropic_schedule_stride(schedule);
     int64_t blocks[TROPIC_FACTORS];
     for (int f = 0; f < TROPIC_FACTORS; f++)
-        blocks[f] = schedule->aligned[f] && !schedule->resident[f] ? problem->factors[f].cols.block
-                                                                   : tropic_max(k, 1);
+        blocks[f] =
+            schedule->aligned[f] && !schedule->resident[f]
+                ? problem->factors[f].cols.block * tropic_schedule_pieces(problem, schedule, f)
+                : tropic_max(k, 1);
     const int64_t fine = tropic_min(blocks[0], blocks[1]),
                   coarse = tropic_max(blocks[0], blocks[1]);
     const int64_t steps = k / fine * tropic_ceil_div(fine, stride) +
@@ -85,17 +91,40 @@ static double count_steps(const tropic_problem *problem, const tropic_schedule *
     return (double)tropic_max(steps, 1);
 }
 
-/* The root sends a panel to each child, and every further level lags by one message. */
-static double broadcast_seconds(const pricing *price, int ranks, double bytes)
+/* NCCL broadcasts round a ring. */
+tropic_broadcast_cost tropic_model_broadcast(const tropic_problem *problem, int ranks, double bytes,
+                                             double *staging)
+{
+    *staging = problem->on_device && !problem->queued ? 2 * bytes / STAGING_RATE : 0;
+    if (problem->queued && ranks > 1)
+        return (tropic_broadcast_cost){bytes + (ranks - 2) * fmin(bytes, RING_CHUNK_BYTES),
+                                       ranks - 1, 1};
+    return tropic_price_broadcast(ranks, bytes, problem->message_bytes,
+                                  problem->all_on_device && !problem->on_one_node);
+}
+
+/* Pieces follow each other, and are staged while others travel. */
+static double broadcast_seconds(const pricing *price, int ranks, double bytes, double pieces)
 {
     const machine *model = &price->model;
-    int levels = 0;
-    for (int below = ranks; below > 1; below /= 2)
-        levels++;
-    const double lag = fmax(levels - 1, 0) * fmin(bytes, price->problem->message_bytes);
-    const double staging = price->problem->on_device ? 2 * bytes / model->staging_rate : 0;
-    return fmin(ranks - 1, 2) * (bytes + lag) / model->bandwidth + levels * model->latency +
-           staging;
+    double staging;
+    const tropic_broadcast_cost cost =
+        tropic_model_broadcast(price->problem, ranks, bytes / pieces, &staging);
+    const double others = ranks > 1 ? bytes - bytes / pieces : 0;
+    return (cost.bytes + others) / model->bandwidth + cost.hops * model->latency + staging +
+           (pieces - 1) * model->step_seconds;
+}
+
+/* Where a transport packs, and how fast. */
+static double *pack_bytes(pricing *price, bool queued)
+{
+    return queued ? &price->cost.device_bytes : &price->cost.host_bytes;
+}
+
+static double pack_rate(const pricing *price, bool queued)
+{
+    enum { PASSES = 4 }; /* two copies, which read and write */
+    return queued ? price->model.memory_rate / PASSES : price->model.copy_rate;
 }
 
 static void price_redistribution(pricing *price, int f, int64_t pass, double panel_bytes,
@@ -111,13 +140,14 @@ static void price_redistribution(pricing *price, int f, int64_t pass, double pan
     const double serial = fmax(out_panel * price->steps, bytes);
     const double work = out_panel * price->steps + bytes;
     const double roots = tropic_schedule_layer(price->schedule, f).cols.parts;
-    price->transfer += serial / price->model.bandwidth + price->steps * 2 * price->model.latency +
-                       work / price->model.copy_rate;
-    price->cost.packing += price->passes * (out_bytes + bytes / roots) / price->model.copy_rate;
+    const bool queued = price->problem->queued;
+    const double rate = pack_rate(price, queued);
+    price->transfer +=
+        serial / price->model.bandwidth + price->steps * 2 * price->model.latency + work / rate;
+    price->cost.packing += price->passes * (out_bytes + bytes / roots) / rate;
     price->cost.bytes_sent += price->passes * out_bytes * (1 - 1.0 / price->problem->ranks);
-    price->cost.host_bytes += panel_bytes + out_panel;
-    if (price->problem->on_device)
-        price->cost.host_bytes += fmax(panel_bytes, out_panel);
+    *pack_bytes(price, queued) +=
+        panel_bytes + out_panel + (price->problem->on_device ? fmax(panel_bytes, out_panel) : 0);
 }
 
 static void price_factor(pricing *price, int f)
@@ -137,10 +167,15 @@ static void price_factor(pricing *price, int f)
         return;
 
     const double slots = price->steps > 1 ? 2 : 1;
-    price->cost.host_bytes += slots * panel_bytes;
+    price->cost.host_bytes +=
+        problem->queued && !problem->factors_on_host ? 0 : slots * panel_bytes;
     /* A device also needs room to pack a panel for its kernels. */
     price->cost.device_bytes += problem->on_device ? (slots + 1) * panel_bytes : 0;
-    price->transfer += price->steps * broadcast_seconds(price, ranks, bytes / price->steps);
+    const double pieces = tropic_schedule_pieces(problem, schedule, f);
+    price->pieces = fmin(price->pieces, pieces);
+    if (!tropic_schedule_fans_out(problem, schedule, f))
+        price->transfer +=
+            price->steps * broadcast_seconds(price, ranks, bytes / price->steps, pieces);
     price->cost.bytes_sent += price->passes * bytes * (ranks - 1) / ranks;
     /* On shared memory and on sockets, receiving takes the processor away from the product. */
     if (!problem->on_device)
@@ -165,9 +200,12 @@ static void price_reduction(pricing *price, double area)
         (double)tropic_distribution_largest_share(&problem->c, rows, cols) * price->result_size;
     price->cost.waiting +=
         slabs * (fmax(out, depth * in) / price->model.bandwidth + depth * price->model.latency);
-    price->cost.packing += slabs * (out + 2 * depth * in) / price->model.copy_rate;
+    const bool queued = tropic_reduces_on_device(problem);
+    price->cost.packing += slabs * ((out + 2 * depth * in) / pack_rate(price, queued) +
+                                    (queued ? depth * price->model.step_seconds : 0));
     price->cost.bytes_sent += area * price->result_size * (1 - 1.0 / problem->ranks);
-    price->cost.host_bytes += out + 2 * depth * in + (problem->on_device ? fmax(out, in) : 0);
+    *pack_bytes(price, queued) += out + 2 * depth * in + (problem->on_device ? fmax(out, in) : 0) +
+                                  (queued ? (depth - 1) * in : 0);
     price->cost.device_bytes += problem->on_device ? in : 0;
 }
 
@@ -198,6 +236,7 @@ void tropic_price_schedule(const tropic_problem *problem, tropic_schedule *sched
                      .result_size = size + (problem->witness ? (double)sizeof(int32_t) : 0),
                      .passes = (double)tropic_schedule_passes(schedule),
                      .steps = count_steps(problem, schedule),
+                     .pieces = TROPIC_MOST_PIECES,
                      .terms = sum_of_shares(&schedule->terms, tropic_schedule_stride(schedule))};
     const double area = sum_of_shares(&schedule->work.rows, schedule->pass_rows) *
                         sum_of_shares(&schedule->work.cols, schedule->pass_cols);
@@ -211,10 +250,16 @@ void tropic_price_schedule(const tropic_problem *problem, tropic_schedule *sched
     for (int f = 0; f < TROPIC_FACTORS; f++)
         price_factor(&price, f);
     /* The first panels of a pass have nothing to hide behind, and the last product hides none. */
-    const double transfer = price.passes * price.transfer, hidden = 1 - 1 / price.steps;
-    price.cost.waiting += transfer - hidden * fmin(transfer, price.cost.compute);
+    const double transfer = price.passes * price.transfer, compute = price.cost.compute;
+    /* While panels double, each hides behind a product of half its size. */
+    const double start = transfer + (price.pieces - 1) * fmax(2 * transfer - compute, 0);
+    price.cost.waiting +=
+        fmax(start / price.steps / price.pieces, transfer - compute + compute / price.steps);
     price_result(&price, area);
     schedule->cost = price.cost;
+    schedule->cost.update_rate = price.model.update_rate;
+    schedule->cost.bandwidth = price.model.bandwidth;
+    schedule->cost.latency = price.model.latency;
 }
 
 tropic_mpi_report tropic_describe_schedule(const tropic_schedule *schedule)
@@ -234,7 +279,10 @@ tropic_mpi_report tropic_describe_schedule(const tropic_schedule *schedule)
                                .compute_seconds = cost->compute,
                                .waiting_seconds = cost->waiting,
                                .packing_seconds = cost->packing,
-                               .bytes_sent = (int64_t)fmin(cost->bytes_sent, most)};
+                               .bytes_sent = (int64_t)fmin(cost->bytes_sent, most),
+                               .update_rate = cost->update_rate,
+                               .bandwidth = cost->bandwidth,
+                               .latency = cost->latency};
 }
 
 tropic_status tropic_write_report(const tropic_mpi_report *ours, tropic_mpi_report *callers)

@@ -37,6 +37,7 @@ static tropic_status pose(const request *asked, int rows, tropic_problem *proble
                                 .type = asked->type,
                                 .witness = asked->options.witness != NULL,
                                 .on_device = asked->memory == TROPIC_DEVICE,
+                                .all_on_device = asked->memory == TROPIC_DEVICE,
                                 .device_bytes = INT64_MAX,
                                 .slab = tropic_slab_elements(&grid, asked->type),
                                 .options = asked->options};

@@ -13,10 +13,12 @@ typedef struct tropic_pipeline {
     tropic_distribution layer;
     tropic_line line;
     bool aligned, fans_out, in_place, by_columns;
-    int slot_count;
-    int64_t started;        /* panels */
-    tropic_matrix borrowed; /* the panel, if it is used in place */
-    tropic_broadcast slots[2];
+    int slot_count, pieces; /* the most in a panel */
+    int pieces_started;
+    int64_t started;     /* panels */
+    tropic_matrix panel; /* the last one started */
+    void *slots[2];
+    tropic_broadcast *broadcasts; /* for each slot and piece */
     tropic_redistribution
         redistribution; /* gathers a panel on the roots, unless it is there already */
 } tropic_pipeline;

@@ -120,8 +120,9 @@ static tropic_status check_request(tropic_comm *comm, request *asked)
 static bool prepare(tropic_comm *comm, request *asked, tropic_summa *summa)
 {
     TROPIC_DO(comm, check_request(comm, asked));
-    *summa =
-        (tropic_summa){.semiring = asked->semiring, .accumulate = asked->mode == TROPIC_ACCUMULATE};
+    *summa = (tropic_summa){.semiring = asked->semiring,
+                            .accumulate = asked->mode == TROPIC_ACCUMULATE,
+                            .may_probe = true};
     return tropic_mpi_share_devices(comm) &&
            tropic_summa_prepare(comm, summa, &asked->operands, &asked->options);
 }
@@ -270,6 +271,7 @@ tropic_status tropic_mpi_plan_report(const tropic_mpi_plan *plan, tropic_mpi_rep
     ours.waiting_seconds = tally->waiting;
     ours.packing_seconds = tally->packing;
     ours.bytes_sent = tally->bytes_sent;
+    ours.bytes_staged = tally->bytes_staged;
     const tropic_status status = tropic_write_report(&ours, report);
     tropic_fp_restore(callers_mode);
     tropic_name_call(outer);

@@ -2,12 +2,15 @@
 #include "mpi/summa/summa.h"
 
 #include "core/view.h"
+#include "mpi/summa/probe.h"
 
 #include <math.h>
 
 /* What may differ between ranks, but goes into the schedule. Each is agreed as its maximum. */
 enum {
     ON_DEVICE,
+    ON_HOST,
+    SHARERS,
     FACTORS_ON_HOST,
     C_ON_HOST,
     MINUS_THREADS,
@@ -26,6 +29,8 @@ static void gather_facts(tropic_comm *comm, const tropic_operands *operands, int
 {
     const bool on_device = tropic_on_device(comm);
     facts[ON_DEVICE] = on_device;
+    facts[ON_HOST] = !on_device;
+    facts[SHARERS] = on_device ? comm->device_sharers : 1;
     facts[FACTORS_ON_HOST] = false;
     facts[C_ON_HOST] = on_device && operands->c.planes[TROPIC_VALUES].local.memory == TROPIC_HOST;
     facts[MINUS_THREADS] = -tropic_context_threads(&comm->host);
@@ -68,12 +73,21 @@ bool tropic_summa_prepare(tropic_comm *comm, tropic_summa *summa, const tropic_o
         .c = c->distribution,
         .witness = options->witness != NULL,
         .on_device = facts[ON_DEVICE],
+        .all_on_device = !facts[ON_HOST],
+        .queued = tropic_transport_of(comm, !facts[ON_HOST])->is_queued,
+        .on_one_node = grid->info.node_ranks == grid->info.ranks,
+        .device_sharers = (int)facts[SHARERS],
         .factors_on_host = facts[FACTORS_ON_HOST],
         .c_on_host = facts[C_ON_HOST],
         .slab = tropic_slab_elements(grid, c->local.type),
         .options = *options};
     if (comm->status == TROPIC_OK)
         tropic_note(comm, schedule_within(summa, -facts[MINUS_OWN_ROOM], -facts[MINUS_WHOLE_ROOM]));
+    if (summa->may_probe && comm->status == TROPIC_OK && comm->group.ranks > 1 &&
+        tropic_cost_seconds(&summa->schedule.cost) >= TROPIC_PROBE_PAYS_FROM_SECONDS) {
+        tropic_probe_machine(comm, summa->semiring, &summa->problem);
+        TROPIC_DO(comm, schedule_within(summa, -facts[MINUS_OWN_ROOM], -facts[MINUS_WHOLE_ROOM]));
+    }
     if (comm->status == TROPIC_OK)
         tropic_summa_init(comm, summa, operands);
     return tropic_agree(comm) && !comm->dry;

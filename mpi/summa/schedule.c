@@ -17,14 +17,40 @@ int64_t tropic_schedule_stride(const tropic_schedule *schedule)
     return schedule->width / terms->block * terms->block * terms->parts;
 }
 
+int tropic_schedule_pieces(const tropic_problem *problem, const tropic_schedule *schedule,
+                           int factor)
+{
+    if (!schedule->aligned[factor] || schedule->resident[factor])
+        return 1;
+    return (int)tropic_ceil_div(schedule->width, problem->factors[factor].cols.block);
+}
+
+/* Nothing hides the first panel's way, so panels start with one piece and double. */
 int64_t tropic_schedule_step_end(const tropic_problem *problem, const tropic_schedule *schedule,
                                  int64_t first)
 {
     int64_t end = tropic_min(first + tropic_schedule_stride(schedule), schedule->terms.size);
-    for (int f = 0; f < TROPIC_FACTORS; f++)
+    for (int f = 0; f < TROPIC_FACTORS; f++) {
+        const tropic_axis *terms = &problem->factors[f].cols;
+        const int64_t further =
+            tropic_min(tropic_schedule_pieces(problem, schedule, f) - 1, first / terms->block);
         if (schedule->aligned[f] && !schedule->resident[f])
-            end = tropic_min(end, tropic_axis_run_end(&problem->factors[f].cols, first));
+            end = tropic_min(end, tropic_axis_run_end(terms, first) + further * terms->block);
+    }
     return end;
+}
+
+bool tropic_schedule_fans_out(const tropic_problem *problem, const tropic_schedule *schedule,
+                              int factor)
+{
+    const tropic_distribution layer = tropic_schedule_layer(schedule, factor);
+    const int64_t pass = factor == 0 ? schedule->pass_rows : schedule->pass_cols;
+    const int64_t sent =
+        tropic_distribution_largest_share(&problem->factors[factor], pass, INT64_MAX);
+    return !schedule->aligned[factor] && layer.cols.parts > 1 &&
+           tropic_schedule_step_end(problem, schedule, 0) == schedule->terms.size &&
+           sent / 2 <=
+               tropic_axis_largest_share(&layer.rows, pass) * schedule->width / layer.cols.parts;
 }
 
 int64_t tropic_schedule_passes(const tropic_schedule *schedule)

@@ -8,10 +8,11 @@
 #include <math.h>
 
 enum { NARROWEST_PANEL = 16, WIDEST_PANEL = 4096, SMALLEST_PASS = 8 };
-enum { LEAST_DEFAULT_BYTES = 64 << 20, BLOCK_BYTES_PER_DEFAULT_BYTE = 8 };
+enum { LEAST_DEFAULT_BYTES = 64 << 20, BLOCK_BYTES_PER_DEFAULT_BYTE = 8, ON_DEVICES = 4 };
 
-/* The model is rough, so moving C has to promise a clear gain. */
-#define HANDICAP_OF_MOVING_C 1.03
+/* The model is rough, so moving C, or sending the factors again for each pass, has to promise a
+ * clear gain. */
+#define HANDICAP 1.03
 
 typedef struct search {
     const tropic_problem *problem;
@@ -51,13 +52,18 @@ tropic_status tropic_check_schedule_options(const tropic_mpi_gemm_options *optio
     return check_rate("latency", options->latency);
 }
 
-/* Whether a panel no wider than the factor's blocks starts out on the ranks that broadcast it. */
+/* Whether each of the factor's blocks of terms starts out on the ranks that broadcast it. */
 static bool lines_up(const tropic_distribution *factor, const tropic_distribution *layer)
 {
     return tropic_axis_equal(&factor->rows, &layer->rows) &&
            factor->cols.parts == layer->cols.parts &&
            (factor->rows.parts == 1 || factor->row_step == layer->row_step) &&
            (factor->cols.parts == 1 || factor->col_step == layer->col_step);
+}
+
+static bool factors_on_devices(const tropic_problem *problem)
+{
+    return problem->all_on_device && !problem->factors_on_host;
 }
 
 static void set_width(const tropic_problem *problem, tropic_schedule *schedule, int64_t width)
@@ -72,12 +78,13 @@ static void set_width(const tropic_problem *problem, tropic_schedule *schedule, 
     }
     schedule->width =
         tropic_max(tropic_min(width, tropic_axis_largest_share(terms, terms->size)), 1);
+    const int pieces = factors_on_devices(problem) ? TROPIC_MOST_PIECES : 1;
     for (int f = 0; f < TROPIC_FACTORS; f++) {
         const tropic_distribution layer = tropic_schedule_layer(schedule, f);
         const tropic_distribution *factor = &problem->factors[f];
-        schedule->aligned[f] =
-            schedule->resident[f] || (terms->parts == 1 && lines_up(factor, &layer) &&
-                                      schedule->width <= factor->cols.block);
+        schedule->aligned[f] = schedule->resident[f] ||
+                               (terms->parts == 1 && lines_up(factor, &layer) &&
+                                tropic_ceil_div(schedule->width, pieces) <= factor->cols.block);
     }
 }
 
@@ -135,7 +142,8 @@ static void try_width(search *self, tropic_schedule schedule, int64_t width)
         set_slab(self, &schedule);
         tropic_price_schedule(self->problem, &schedule);
         const double seconds = tropic_cost_seconds(&schedule.cost) *
-                               (schedule.method == TROPIC_MPI_KEEP_C ? 1 : HANDICAP_OF_MOVING_C);
+                               (schedule.method == TROPIC_MPI_KEEP_C ? 1 : HANDICAP) *
+                               (tropic_schedule_passes(&schedule) > 1 ? HANDICAP : 1);
         if (self->has_best && seconds >= self->best_seconds)
             return;
         if (fits(self, &schedule.cost)) {
@@ -246,7 +254,8 @@ static double memory_limit_of(const tropic_problem *problem)
     double elements = 0;
     for (int i = 0; i < 3; i++)
         elements += (double)tropic_distribution_largest_share(operands[i], INT64_MAX, INT64_MAX);
-    return fmax(elements * (double)tropic_type_size(problem->type) / BLOCK_BYTES_PER_DEFAULT_BYTE,
+    return fmax(elements * (double)tropic_type_size(problem->type) /
+                    (factors_on_devices(problem) ? ON_DEVICES : BLOCK_BYTES_PER_DEFAULT_BYTE),
                 LEAST_DEFAULT_BYTES);
 }
 

@@ -1,5 +1,8 @@
 #include "mpi/summa/summa.h"
 
+#include "core/arithmetic.h"
+#include "core/product.h"
+
 static bool reduces(const tropic_summa *summa)
 {
     return summa->schedule.method != TROPIC_MPI_KEEP_C;
@@ -49,6 +52,29 @@ static int64_t start_step(tropic_comm *comm, tropic_summa *summa, const tropic_o
     return end;
 }
 
+/* A layer's witnesses count its own terms, and the host renumbers them as it sums the layers. For a
+ * sum on the device they are global from the start, which takes a product for each run of terms. */
+static void multiply_step(tropic_comm *comm, const tropic_summa *summa, tropic_product product,
+                          tropic_panel_origin origin)
+{
+    const tropic_axis *terms = &summa->schedule.terms;
+    if (!summa->problem.witness || !tropic_reduces_on_device(&summa->problem) || !product.a.cols) {
+        tropic_multiply_step(comm, summa->kind, product, &origin);
+        return;
+    }
+    for (int64_t done = 0; done < product.a.cols; done += origin.window.rows) {
+        const int64_t first =
+            tropic_axis_global(terms, summa->layer, product.witness_offset + done);
+        origin.window.row = first;
+        origin.window.rows =
+            tropic_min(tropic_axis_run_end(terms, first) - first, product.a.cols - done);
+        tropic_product run = tropic_product_terms(&product, done, origin.window.rows);
+        run.witness_offset = (int32_t)first;
+        tropic_multiply_step(comm, summa->kind, run, &origin);
+        product.accumulate = product.merge_witness = true;
+    }
+}
+
 /* SUMMA proper: each step's panels travel while the step before is multiplied. */
 static void multiply_pass(tropic_comm *comm, tropic_summa *summa, const tropic_operands *operands,
                           tropic_window pass, const tropic_result *result)
@@ -76,7 +102,7 @@ static void multiply_pass(tropic_comm *comm, tropic_summa *summa, const tropic_o
         if (first < terms->size)
             end = start_step(comm, summa, operands, pass, first);
         if (origin.window.row == 0 || product.a.cols > 0)
-            tropic_multiply_step(comm, summa->kind, product, &origin);
+            multiply_step(comm, summa, product, origin);
         product.accumulate = true;
         product.merge_witness = witness;
     } while (first < terms->size && !comm->network->grid->broken);

@@ -14,10 +14,11 @@ typedef struct tropic_operands {
 
 /* It may not be moved after tropic_summa_init. */
 typedef struct tropic_summa {
-    /* Set these three first, and clear the rest. */
+    /* Set these four first, and clear the rest. */
     tropic_semiring semiring;
     tropic_product_kind kind;
     bool accumulate;
+    bool may_probe; /* not in a closure, whose estimate is a dry run */
 
     bool by_columns[TROPIC_FACTORS];
     tropic_problem problem;

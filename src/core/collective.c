@@ -112,17 +112,20 @@ void tropic_redistribute(tropic_comm *comm, const tropic_dist_matrix *from, cons
     tropic_agree(comm);
 }
 
-tropic_panel tropic_take_local_panel(tropic_comm *comm, tropic_type type, int64_t capacity)
+void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity,
+                              tropic_panel panels[2])
 {
-    return (tropic_panel){tropic_take_matrix(comm, type, tropic_own_memory(comm), 1, capacity),
-                          NULL};
+    for (int i = 0; i < 2; i++)
+        panels[i] = (tropic_panel){
+            tropic_take_matrix(comm, type, tropic_own_memory(comm), 1, capacity), NULL};
 }
 
-tropic_panel tropic_take_panel(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                               int64_t capacity)
+void tropic_take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
+                        int64_t capacity, tropic_panel panels[2])
 {
-    return comm->group.ranks > 1 ? comm->group.table->take_panel(comm, dimension, type, capacity)
-                                 : tropic_take_local_panel(comm, type, capacity);
+    tropic_take_local_panels(comm, type, capacity, panels);
+    if (comm->group.ranks > 1)
+        comm->group.table->take_panels(comm, dimension, type, capacity, panels);
 }
 
 void tropic_send_panel(tropic_comm *comm, tropic_panel *panel, tropic_context *queue, int root,

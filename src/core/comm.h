@@ -39,8 +39,8 @@ typedef struct tropic_comm_table {
     bool (*poll_stop)(tropic_comm *comm, bool stops);
     void (*redistribute)(tropic_comm *comm, const tropic_dist_matrix *from, const int32_t *rows,
                          const tropic_dist_matrix *to);
-    tropic_panel (*take_panel)(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                               int64_t capacity);
+    void (*take_panels)(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
+                        int64_t capacity, tropic_panel panels[2]);
     void (*send_panel)(tropic_comm *comm, tropic_panel *panel, tropic_context *queue, int root,
                        const tropic_matrix *source);
     tropic_matrix (*receive_panel)(tropic_comm *comm, tropic_panel *panel, tropic_context *queue);
@@ -54,9 +54,10 @@ typedef struct tropic_group {
     int rank, ranks;
     int rows, cols, row_step, col_step; /* place (p, q) is rank p * row_step + q * col_step */
     bool failed;                        /* all ranks know of the failure */
+    bool keeps_on_device;               /* data goes between devices without the host */
 } tropic_group;
 
-#define TROPIC_SERIAL ((tropic_group){NULL, NULL, 0, 1, 1, 1, 1, 1, false})
+#define TROPIC_SERIAL ((tropic_group){NULL, NULL, 0, 1, 1, 1, 1, 1, false, false})
 
 /* How far a communicator's arena is filled: see core/arena.h. */
 typedef struct tropic_mark {
@@ -162,10 +163,12 @@ int64_t tropic_reduced(tropic_comm *comm, tropic_reduce_op op, int64_t value);
 void tropic_redistribute(tropic_comm *comm, const tropic_dist_matrix *from, const int32_t *rows,
                          const tropic_dist_matrix *to);
 
-/* Room for panels of `capacity` elements: for a line of the grid, or for this rank alone. */
-tropic_panel tropic_take_panel(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                               int64_t capacity);
-tropic_panel tropic_take_local_panel(tropic_comm *comm, tropic_type type, int64_t capacity);
+/* Room for two panels of `capacity` elements, for a line of the grid or for this rank alone. Each
+ * is sent only after the other has been received. */
+void tropic_take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
+                        int64_t capacity, tropic_panel panels[2]);
+void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity,
+                              tropic_panel panels[2]);
 
 /* Starts a panel on its way from number `root` of the line, which gives the elements as `source`,
  * after the work on `queue`. The others give a view for its shape alone. */

@@ -4,7 +4,7 @@ import os
 
 import oracle
 import pytest
-from command import run
+from command import refusal, run
 
 
 def with_variables(**variables):
@@ -38,3 +38,23 @@ def test_device_buffers_choose_each_ranks_gpu_before_mpi_starts():
     assert choices() == []
     expected = [f"GPU {index} is current before MPI_Init" for index in (0, 0, 1)]
     assert choices(TROPIC_MPI_DEVICE_BUFFERS="1") == expected
+    assert choices(TROPIC_MPI_TRANSPORT="mpi") == expected
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_nccl_is_refused_on_the_cpu(ranks):
+    graph, _ = oracle.save_graph("dense", 8)
+    asked = with_variables(TROPIC_MPI_TRANSPORT="nccl")
+    product = ("gemm", graph, graph, "-o", "c.npy", "--device", "cpu")
+    assert "needs a GPU" in refusal(*product, "--transport", "nccl", ranks=ranks)
+    assert "needs a GPU" in refusal("apsp", graph, "--device", "cpu", ranks=ranks, env=asked)
+    assert not os.path.exists("c.npy")
+    run(*product, "--transport", "host", ranks=ranks, env=asked)
+
+
+def test_an_unknown_transport_is_refused():
+    graph, _ = oracle.save_graph("dense", 8)
+    assert "host, mpi or nccl" in refusal("apsp", graph, "--transport", "ucx")
+    assert "host, mpi or nccl" in refusal(
+        "apsp", graph, env=with_variables(TROPIC_MPI_TRANSPORT="ucx")
+    )

@@ -16,6 +16,10 @@ void runner_open(int argc, char **argv)
         fake_kernels_install(fixture.context);
     for (int i = 0; i < GRIDS; i++)
         grids[i] = i ? random_grid(&layouts, MPI_COMM_WORLD) : default_grid();
+    /* A fault in a transport that has never worked would count as a refusal. */
+    for (int i = 0; i < GRIDS && world.has_nccl; i++)
+        assert_ok(
+            tropic_mpi_grid_set_transport(grids[i], fixture.context, TROPIC_MPI_TRANSPORT_NCCL));
 }
 
 void runner_close(void)

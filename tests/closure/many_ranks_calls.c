@@ -105,12 +105,54 @@ static void shares_larger_than_the_device_stream(void **state)
     graph_free(&graph);
 }
 
+/* What remains is a few words for each step: whether a cycle has been found. */
+static void nccl_keeps_a_dense_closure_on_the_devices(void **state)
+{
+    (void)state;
+    enum { VERTICES = 240 };
+    if (!world.is_fake || !world.has_nccl || fixture.memory != TROPIC_DEVICE)
+        skip();
+    tropic_mpi_grid *grid = default_grid();
+    const tropic_mpi_layout layout = {VERTICES, VERTICES, 40, 40, 0, 0};
+    spread_matrix matrices[3];
+    for (int i = 0; i < COUNT_OF(matrices); i++) {
+        matrices[i] = spread_create(grid, layout, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_I32},
+                                    DATA_TIES, 1, LAYOUT_ROWS);
+        for (int64_t from = 0; from < VERTICES; from++)
+            for (int64_t to = 0; to < VERTICES; to++)
+                ref_set(&matrices[i].whole.view, 0, from, to,
+                        (ref_value){.integer = (to - from) * (to - from)});
+        spread_refresh(&matrices[i]);
+    }
+    tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
+    options.weights = &matrices[1].matrix.local;
+    options.predecessors = &matrices[2].matrix.local;
+    const int64_t before = fake_device.host_bytes;
+    assert_ok(
+        tropic_mpi_closure(grid, fixture.context, TROPIC_MIN_PLUS, &matrices[0].matrix, &options));
+    assert_true(fake_device.host_bytes - before < VERTICES);
+    for (int64_t from = 0; from < VERTICES; from++)
+        for (int64_t to = 0; to < VERTICES; to++) {
+            const int64_t step = (to > from) - (to < from);
+            ref_set(&matrices[0].whole.view, 0, from, to,
+                    (ref_value){.integer = (to - from) * step});
+            ref_set(&matrices[2].whole.view, 0, from, to,
+                    (ref_value){.integer = step ? to - step : -1});
+        }
+    for (int i = 0; i < COUNT_OF(matrices); i++) {
+        spread_check(&matrices[i], &matrices[i].whole.view);
+        spread_free(&matrices[i]);
+    }
+    tropic_mpi_grid_destroy(grid);
+}
+
 int test_runner_itself(void)
 {
     const struct CMUnitTest calls[] = {
         cmocka_unit_test(one_rank_has_other_arguments),
         cmocka_unit_test(one_rank_asks_to_stop),
         cmocka_unit_test(a_device_fails_on_one_rank),
+        cmocka_unit_test(nccl_keeps_a_dense_closure_on_the_devices),
         cmocka_unit_test(shares_larger_than_the_device_stream),
     };
     return cmocka_run_group_tests(calls, NULL, NULL) + run_job_tests();

@@ -154,7 +154,7 @@ static void a_device_is_divided_among_the_ranks_that_share_it(void **state)
 {
     (void)state;
     enum { VERTICES = 2048, DEGREE = 300 };
-    if (!world.is_fake || world.ranks == 1)
+    if (!world.is_fake || world.ranks == 1 || world.has_nccl)
         skip();
     test_random random = {6};
     test_graph graph =

@@ -1,13 +1,14 @@
 include(MpiTest.cmake)
 
-add_library(tropic_mpi_harness STATIC fake_device.c harness.c)
+add_library(tropic_mpi_harness STATIC fake_collectives.c fake_device.c harness.c)
 tropic_configure_target(tropic_mpi_harness)
 target_include_directories(tropic_mpi_harness PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(tropic_mpi_harness PUBLIC tropic_test_support Tropic::mpi)
+target_link_options(tropic_mpi_harness INTERFACE LINKER:--wrap=tropic_mpi_grid_destroy)
 
 tropic_add_test_program(test_mpi main.c probes.c
-  test_faults.c test_files.c test_layouts.c test_moves.c test_plans.c test_products.c
-  test_sparse.c)
+  test_faults.c test_files.c test_layouts.c test_moves.c test_nodes.c test_plans.c test_products.c
+  test_sparse.c test_transports.c)
 target_link_libraries(test_mpi PRIVATE tropic_mpi_harness)
 target_link_options(test_mpi PRIVATE
   LINKER:--wrap=posix_memalign LINKER:--wrap=MPIX_Query_cuda_support)
@@ -23,6 +24,12 @@ else()
 endif()
 tropic_add_mpi_test(NAME mpi.fake RANKS 1 4 COMMAND test_mpi fake --reduced)
 tropic_add_mpi_test(NAME mpi.fake-host RANKS 2 COMMAND test_mpi fake-host --reduced)
+tropic_add_mpi_test(NAME mpi.fake-nccl RANKS 3 4 COMMAND test_mpi fake --reduced
+  ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
+tropic_add_mpi_test(NAME mpi.fake-host-nccl RANKS 2 COMMAND test_mpi fake-host --reduced
+  ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
+tropic_add_mpi_test(NAME mpi.nccl RANKS 2 3 4 LABELS gpu
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_nccl.sh $<TARGET_FILE:test_mpi> cuda --reduced)
 foreach(backend cuda cuda-host)
   tropic_add_mpi_test(NAME mpi.${backend} RANKS 1 4 COMMAND test_mpi ${backend} --reduced LABELS gpu)
 endforeach()

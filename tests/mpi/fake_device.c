@@ -4,8 +4,10 @@
 #include "core/error.h"
 #include "core/product.h"
 #include "core/view.h"
+#include "fake_collectives.h"
 #include "testing.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,7 +15,7 @@
 /* Added to an address, this leaves the range that any process can map. */
 #define DISGUISE ((uintptr_t)1 << 55)
 
-typedef enum action { COPY, FILL, ADD, MULTIPLY, MARK, AWAIT } action;
+typedef enum action { COPY, FILL, ADD, MULTIPLY, MARK, AWAIT, ATTEMPT } action;
 
 typedef struct queue {
     struct operation *first, *last;
@@ -34,6 +36,8 @@ typedef struct operation {
     tropic_product work; /* from a to c; b is the witness of a in a sum */
     tropic_scalar value;
     tropic_event awaited;
+    bool (*attempt)(void *);
+    void *argument;
 } operation;
 
 typedef struct block {
@@ -102,16 +106,22 @@ static bool is_reached(const tropic_event *event)
     return !event->queue || event->queue->done >= event->count;
 }
 
-/* Runs the one operation that the queue's head needs next, which may be in another queue. */
-static void step(queue *line)
+/* Runs the one operation that the queue's head needs next, which may be in another queue. False if
+ * that waits for another rank. */
+static bool step(queue *line)
 {
     while (line->first->action == AWAIT && !is_reached(&line->first->awaited))
         line = line->first->awaited.queue;
     operation *next = line->first;
+    if (next->action == ATTEMPT && !next->attempt(next->argument)) {
+        sched_yield();
+        return false;
+    }
     compute(&line->cpu, next);
     line->first = next->next;
     line->done++;
     free(next);
+    return true;
 }
 
 static tropic_status finish(tropic_context *context)
@@ -122,17 +132,15 @@ static tropic_status finish(tropic_context *context)
     return TROPIC_OK;
 }
 
-static tropic_status maybe_fail(void)
+tropic_status fake_device_maybe_fail(void)
 {
     if (fake_device.fails_in > 0 && --fake_device.fails_in == 0)
         return TROPIC_FAIL(TROPIC_CUDA_ERROR, "an injected fault");
     return TROPIC_OK;
 }
 
-static tropic_status enqueue(tropic_context *context, operation next, bool waits)
+static void append(queue *line, operation next)
 {
-    TROPIC_TRY(maybe_fail());
-    queue *line = context->state;
     operation *kept = malloc(sizeof *kept);
     if (!kept)
         abort();
@@ -140,7 +148,19 @@ static tropic_status enqueue(tropic_context *context, operation next, bool waits
     *(line->first ? &line->last->next : &line->first) = kept;
     line->last = kept;
     line->queued++;
+}
+
+static tropic_status enqueue(tropic_context *context, operation next, bool waits)
+{
+    TROPIC_TRY(fake_device_maybe_fail());
+    append(context->state, next);
     return waits ? finish(context) : TROPIC_OK;
+}
+
+void fake_device_enqueue(tropic_context *context, bool (*attempt)(void *), void *argument)
+{
+    append(context->state,
+           (operation){.action = ATTEMPT, .attempt = attempt, .argument = argument});
 }
 
 static bool is_pageable(const tropic_matrix *view)
@@ -151,6 +171,8 @@ static bool is_pageable(const tropic_matrix *view)
 static tropic_status copy(tropic_context *context, const tropic_matrix *from,
                           const tropic_matrix *to)
 {
+    if (from->memory != to->memory)
+        fake_device.host_bytes += tropic_view_bytes(to);
     return enqueue(context, (operation){.action = COPY, .work = {.a = *from, .c = *to}},
                    is_pageable(from) || is_pageable(to));
 }
@@ -187,7 +209,7 @@ static tropic_status allocate(tropic_context *context, tropic_space space, size_
                               void **data)
 {
     (void)context;
-    TROPIC_TRY(maybe_fail());
+    TROPIC_TRY(fake_device_maybe_fail());
     const size_t on_device = space == TROPIC_SPACE_PINNED ? 0 : bytes;
     if (on_device > fake_device.capacity - fake_device.used)
         return TROPIC_FAIL(TROPIC_OUT_OF_MEMORY, "the fake device is full");
@@ -226,7 +248,7 @@ static tropic_status available(tropic_context *context, size_t *bytes)
 {
     (void)context;
     *bytes = fake_device.capacity - fake_device.used;
-    return maybe_fail();
+    return fake_device_maybe_fail();
 }
 
 static tropic_status identify(tropic_context *context, uint64_t *device)
@@ -239,7 +261,7 @@ static tropic_status identify(tropic_context *context, uint64_t *device)
 static tropic_status create_event(tropic_context *context, tropic_event **event)
 {
     (void)context;
-    TROPIC_TRY(maybe_fail());
+    TROPIC_TRY(fake_device_maybe_fail());
     *event = calloc(1, sizeof **event);
     fake_device.holdings++;
     return TROPIC_OK;
@@ -272,8 +294,9 @@ static tropic_status test_event(tropic_context *context, tropic_event *event, bo
     enum { PATIENCE = 3 };
     static int questions;
     (void)context;
-    while (!is_reached(event) && (wait || ++questions % PATIENCE == 0))
-        step(event->queue);
+    while (!is_reached(event) && (wait || ++questions % PATIENCE == 0) &&
+           (step(event->queue) || wait))
+        continue;
     *reached = is_reached(event);
     return TROPIC_OK;
 }
@@ -320,7 +343,7 @@ static tropic_status check_can_wait(tropic_context *context)
 static tropic_status create_queue(tropic_context *context, tropic_context **second)
 {
     (void)context;
-    TROPIC_TRY(maybe_fail());
+    TROPIC_TRY(fake_device_maybe_fail());
     *second = fake_device_create();
     return TROPIC_OK;
 }
@@ -347,7 +370,8 @@ tropic_context *fake_device_create(void)
                                            .destroy_event = destroy_event,
                                            .record_event = record_event,
                                            .queue_after = queue_after,
-                                           .test_event = test_event};
+                                           .test_event = test_event,
+                                           .collectives = &fake_collectives};
     tropic_context *context = malloc(sizeof *context);
     queue *line = calloc(1, sizeof *line);
     if (!context || !line)

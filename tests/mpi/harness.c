@@ -1,12 +1,38 @@
 #include "harness.h"
 
 #include "fake_device.h"
+#include "mpi/comm/cliques.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 test_world world;
+
+/* NCCL takes a second to open a communicator, so the world's grids hand theirs on. */
+static tropic_mpi_grid heir;
+
+void real_destroy(tropic_mpi_grid *grid) __asm__("__real_tropic_mpi_grid_destroy");
+void thrifty_destroy(tropic_mpi_grid *grid) __asm__("__wrap_tropic_mpi_grid_destroy");
+
+void thrifty_destroy(tropic_mpi_grid *grid)
+{
+    if (grid && grid->info.node_ranks == world.ranks && !grid->broken && !heir.cliques &&
+        fixture.is_cuda) {
+        heir.cliques = grid->cliques;
+        grid->cliques = NULL;
+    }
+    real_destroy(grid);
+}
+
+static tropic_mpi_grid *inherit(tropic_mpi_grid *grid)
+{
+    if (grid->info.node_ranks == world.ranks) {
+        grid->cliques = heir.cliques;
+        heir.cliques = NULL;
+    }
+    return grid;
+}
 
 static void use_fake_device(tropic_memory memory)
 {
@@ -16,16 +42,30 @@ static void use_fake_device(tropic_memory memory)
     world.is_fake = true;
 }
 
+static void skip_all_without_nccl(void)
+{
+    enum { SKIPPED = 77 };
+    if (fixture.context->backend->collectives->load(fixture.context) == TROPIC_OK)
+        return;
+    printf("skipped: %s\n", tropic_last_error());
+    MPI_Finalize();
+    exit(SKIPPED);
+}
+
 void harness_open(int argc, char **argv)
 {
     const bool fake = argc > 1 && strncmp(argv[1], "fake", strlen("fake")) == 0;
     fixture_open(argc - fake, argv + fake);
     if (fake)
         use_fake_device(strcmp(argv[1], "fake") == 0 ? TROPIC_DEVICE : TROPIC_HOST);
+    const char *transport = getenv("TROPIC_MPI_TRANSPORT");
+    world.has_nccl = transport && strcmp(transport, "nccl") == 0;
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &world.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &world.ranks);
+    if (world.has_nccl && fixture.is_cuda)
+        skip_all_without_nccl();
     /* A rank that went on to the next test alone would leave the others waiting. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     if (world.rank != 0 && !freopen("/dev/null", "w", stdout))
@@ -34,6 +74,7 @@ void harness_open(int argc, char **argv)
 
 void harness_close(void)
 {
+    tropic_cliques_destroy(&heir);
     fixture_close();
     MPI_Finalize();
 }
@@ -50,7 +91,7 @@ tropic_mpi_grid *default_grid(void)
 {
     tropic_mpi_grid *grid = NULL;
     assert_ok(tropic_mpi_grid_create(MPI_COMM_WORLD, 0, 0, TROPIC_ROW_MAJOR, &grid));
-    return grid;
+    return inherit(grid);
 }
 
 tropic_mpi_grid *random_grid(test_random *random, MPI_Comm comm)
@@ -63,7 +104,7 @@ tropic_mpi_grid *random_grid(test_random *random, MPI_Comm comm)
     const tropic_layout order = random_between(random, 0, 1) ? TROPIC_ROW_MAJOR : TROPIC_COL_MAJOR;
     tropic_mpi_grid *grid = NULL;
     assert_ok(tropic_mpi_grid_create(comm, rows, 0, order, &grid));
-    return grid;
+    return inherit(grid);
 }
 
 static int64_t random_block(test_random *random)

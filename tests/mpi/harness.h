@@ -11,7 +11,8 @@
 
 typedef struct test_world {
     int rank, ranks;
-    bool is_fake; /* the fixture's context is the fake device */
+    bool is_fake;  /* the fixture's context is the fake device */
+    bool has_nccl; /* grids start with that transport, which the fake device stands in for */
 } test_world;
 
 extern test_world world;
@@ -87,5 +88,7 @@ int run_product_tests(void);
 int run_plan_tests(void);
 int run_sparse_tests(void);
 int run_fault_tests(void);
+int run_transport_tests(void);
+int run_node_tests(void);
 
 #endif

@@ -34,6 +34,8 @@ int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int t
               MPI_Request *request)
 {
     probes.bytes_sent += count;
+    if (dest < PROBED_RANKS)
+        probes.bytes_to[dest] += count;
     probes.longest_message = count > probes.longest_message ? count : probes.longest_message;
     return fails(&probes.sends) ? MPI_ERR_OTHER
                                 : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
@@ -56,6 +58,14 @@ int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
 {
     probes.communicators.calls++;
     return PMPI_Comm_split(comm, color, key, newcomm);
+}
+
+int MPI_Comm_split_type(MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm)
+{
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    return probes.node_of ? PMPI_Comm_split(comm, probes.node_of[rank], key, newcomm)
+                          : PMPI_Comm_split_type(comm, split_type, key, info, newcomm);
 }
 
 int MPI_Get_library_version(char *version, int *resultlen)

@@ -10,7 +10,11 @@ typedef struct probe {
     int64_t repeats;  /* ...and so do this many after it */
 } probe;
 
+enum { PROBED_RANKS = 8 };
+
 typedef struct probe_set {
+    const int *node_of; /* pretended nodes, for each rank */
+    int64_t bytes_to[PROBED_RANKS];
     probe allocations, sends, receives, communicators;
     int64_t bytes_sent, longest_message;
     const char *library_version; /* what MPI claims to be, unless NULL */

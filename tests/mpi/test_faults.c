@@ -148,6 +148,9 @@ static void a_device_that_fails_on_one_rank_fails_all(void **state)
     (void)state;
     if (!world.is_fake)
         skip();
+    /* A transport that has never worked would be refused instead. */
+    assert_ok(tropic_mpi_grid_set_transport(product.grid, fixture.context,
+                                            tropic_mpi_grid_describe(product.grid)->transport));
     fail_each_in_both_kinds_of_schedule(&fake_device.fails_in, TROPIC_CUDA_ERROR, world.ranks);
     fake_device.capturing = is_victim();
     const tropic_status status = product_run(&product, fixture.context);
@@ -158,7 +161,7 @@ static void a_device_that_fails_on_one_rank_fails_all(void **state)
 static void an_mpi_error_on_one_rank_fails_all(void **state)
 {
     (void)state;
-    if (world.ranks == 1)
+    if (world.ranks == 1 || world.has_nccl)
         skip();
     fail_each_in_both_kinds_of_schedule(&probes.sends.fails_in, TROPIC_MPI_ERROR, 2);
     product.options.depth = 0;
@@ -169,7 +172,7 @@ static void an_mpi_error_on_one_rank_fails_all(void **state)
 static void a_lasting_mpi_error_returns_at_once(void **state)
 {
     (void)state;
-    if (world.ranks == 1)
+    if (world.ranks == 1 || world.has_nccl)
         skip();
     product.options.method = TROPIC_MPI_KEEP_C;
     probes.sends = probes.receives = (probe){.fails_in = 1, .repeats = INT64_MAX};

@@ -38,7 +38,8 @@ static void step_in_time(product_case *product, tropic_context *context)
         assert_int_equal(probes.communicators.calls, 0);
         if (step > 0 || tropic_context_memory(context) == TROPIC_HOST)
             assert_int_equal(probes.allocations.calls, 0);
-        assert_int_equal(report_of(plan).bytes_sent, probes.bytes_sent);
+        if (!world.has_nccl)
+            assert_int_equal(report_of(plan).bytes_sent, probes.bytes_sent);
         assert_true(probes.longest_message <= product->grid->message_bytes);
         product_check(product);
         const spread_matrix result = product->c;
@@ -60,8 +61,9 @@ static void plans_run_again_and_again_without_allocating(void **state)
                              8);
         product.options.method = (tropic_mpi_method)method;
         product.options.panel_width = packs ? 100 : 16;
-        step_in_time(&product,
-                     fixture.memory == TROPIC_HOST && method % 2 ? NULL : fixture.context);
+        step_in_time(&product, fixture.memory == TROPIC_HOST && method % 2 && !world.has_nccl
+                                   ? NULL
+                                   : fixture.context);
         product_free(&product);
     }
     tropic_mpi_grid_destroy(grid);
@@ -209,6 +211,35 @@ static void the_model_fits_the_method_to_the_shape(void **state)
     assert_ok(tropic_mpi_estimate(2, TROPIC_HOST, TROPIC_F32, 0, 0, 0, NULL, &report));
 }
 
+/* An absurd rate makes a small product seem long, so that it measures the others. */
+static void a_long_product_measures_the_machine_once(void **state)
+{
+    (void)state;
+    if (world.ranks == 1)
+        skip();
+    tropic_mpi_grid *grid = default_grid();
+    product_case product;
+    product_create_plain(&product, grid, 40, 40, 40, 4);
+    const tropic_mpi_report assumed = run_planned(&product, fixture.context);
+    product.options.update_rate = 1;
+    const tropic_mpi_report links = run_planned(&product, fixture.context);
+    assert_true(links.update_rate == 1 && links.latency != assumed.latency);
+    assert_true(links.bandwidth > 0 && links.bandwidth != assumed.bandwidth);
+    assert_true(run_planned(&product, fixture.context).bandwidth == links.bandwidth);
+    double lowest = links.bandwidth;
+    MPI_Allreduce(MPI_IN_PLACE, &lowest, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    assert_true(lowest == links.bandwidth);
+    if (!world.is_fake) { /* whose kernel is the CPU's, on a product that suits a GPU */
+        product.options.update_rate = 0;
+        product.options.latency = 100;
+        const tropic_mpi_report kernel = run_planned(&product, fixture.context);
+        assert_true(kernel.update_rate > 0 && kernel.update_rate != assumed.update_rate);
+        assert_true(kernel.bandwidth == links.bandwidth && kernel.latency == 100);
+    }
+    product_free(&product);
+    tropic_mpi_grid_destroy(grid);
+}
+
 int run_plan_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -217,6 +248,7 @@ int run_plan_tests(void)
         cmocka_unit_test(a_thin_b_leaves_a_where_it_is),
         cmocka_unit_test(the_caller_can_override_each_choice),
         cmocka_unit_test(a_share_may_exceed_the_device),
+        cmocka_unit_test(a_long_product_measures_the_machine_once),
         cmocka_unit_test(the_model_fits_the_method_to_the_shape),
     };
     return cmocka_run_group_tests_name("plans", tests, NULL, NULL);

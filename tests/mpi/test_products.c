@@ -41,7 +41,8 @@ static tropic_mpi_gemm_options random_options(test_random *random, int ranks)
         options.grid_rows = random_divisor(random, ranks / options.depth);
     }
     options.panel_width = random_between(random, 0, 3) ? random_between(random, 1, 9) : 0;
-    options.memory_limit = options.panel_width && coin(random) ? 5000 : 0;
+    /* NCCL's buffers all count against the device. */
+    options.memory_limit = options.panel_width && coin(random) ? 5000 << world.has_nccl : 0;
     return options;
 }
 
@@ -137,7 +138,7 @@ static void device_buffers_wait_to_be_asked_for(void **state)
 {
     (void)state;
 #ifdef MPI_MAY_KNOW_CUDA
-    if (getenv("TROPIC_MPI_DEVICE_BUFFERS"))
+    if (getenv("TROPIC_MPI_DEVICE_BUFFERS") || getenv("TROPIC_MPI_TRANSPORT"))
         skip();
     claims_cuda = true;
     for (int asked = 0; asked < 2; asked++) {
@@ -159,7 +160,7 @@ static void device_buffers_can_go_straight_to_mpi(void **state)
     tropic_mpi_grid *grid = default_grid();
     const bool is_real = fixture.is_cuda && tropic_mpi_grid_describe(grid)->device_buffers;
     tropic_mpi_grid_destroy(grid);
-    if (!world.is_fake && !is_real)
+    if ((!world.is_fake && !is_real) || world.has_nccl)
         skip();
     fake_device.transparent = true;
     check_random_products(MPI_COMM_WORLD, 200, 3, true);
@@ -276,6 +277,8 @@ static void the_callers_floating_point_mode_does_not_leak_in(void **state)
 static void ranks_may_use_different_back_ends(void **state)
 {
     (void)state;
+    if (world.has_nccl)
+        skip();
     const test_fixture usual = fixture;
     if (world.rank % 2)
         fixture = (test_fixture){.memory = TROPIC_HOST};

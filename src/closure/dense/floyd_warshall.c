@@ -25,7 +25,7 @@ typedef struct schedule {
     tropic_distribution distribution;
     tropic_part place;
     tropic_matrix share;
-    tropic_panel (*panels)[2]; /* for each slot and dimension */
+    tropic_panel (*panels)[SLOTS]; /* for each dimension and slot */
     int64_t block;
     int64_t offset; /* of a tile's pivots in the whole matrix */
     /* On a GPU the look-ahead has a queue of its own, and runs beside the bulk. */
@@ -141,7 +141,7 @@ static void close_pivots(const schedule *self, const step *next)
 {
     tropic_context *queue = self->ahead_queue;
     const tropic_matrix col_panel =
-        tropic_receive_panel(self->comm, &self->panels[next->slot][TROPIC_COLS], queue);
+        tropic_receive_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], queue);
     const tropic_matrix tile = part(self->tile, all(next->depth), all(next->depth));
     tropic_move(self->comm, queue, part(col_panel, next->rows, all(next->depth)), tile);
     close_tile(self, &tile, next->first);
@@ -159,22 +159,22 @@ static void look_ahead(const schedule *self, const step *now, const step *next)
     cols.cols = rows.rows = next->depth;
     if (now)
         update_next_cols(self, now, next);
-    tropic_send_panel(self->comm, &self->panels[next->slot][TROPIC_COLS], self->ahead_queue,
+    tropic_send_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], self->ahead_queue,
                       tropic_axis_owner(&self->distribution.cols, next->first), &cols);
     if (now)
         update_next_rows(self, now, next);
     if (next->rows.count > 0)
         close_pivots(self, next);
-    tropic_send_panel(self->comm, &self->panels[next->slot][TROPIC_ROWS], self->ahead_queue,
+    tropic_send_panel(self->comm, &self->panels[TROPIC_ROWS][next->slot], self->ahead_queue,
                       tropic_axis_owner(&self->distribution.rows, next->first), &rows);
 }
 
 static void receive_panels(const schedule *self, step *next)
 {
     next->col_panel =
-        tropic_receive_panel(self->comm, &self->panels[next->slot][TROPIC_COLS], self->ahead_queue);
+        tropic_receive_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], self->ahead_queue);
     next->row_panel =
-        tropic_receive_panel(self->comm, &self->panels[next->slot][TROPIC_ROWS], self->ahead_queue);
+        tropic_receive_panel(self->comm, &self->panels[TROPIC_ROWS][next->slot], self->ahead_queue);
 }
 
 static step begin(const schedule *self, int64_t first)
@@ -240,11 +240,11 @@ static void take_buffers(schedule *self, bool is_inner)
     const tropic_matrix *share = &self->share;
     const int64_t capacity[] = {
         [TROPIC_ROWS] = self->block * share->cols, [TROPIC_COLS] = share->rows * self->block};
-    for (int slot = 0; slot < SLOTS; slot++)
-        for (tropic_dimension way = TROPIC_ROWS; way <= TROPIC_COLS; way++)
-            self->panels[slot][way] =
-                is_inner ? tropic_take_local_panel(comm, share->type, capacity[way])
-                         : tropic_take_panel(comm, way, share->type, capacity[way]);
+    for (tropic_dimension way = TROPIC_ROWS; way <= TROPIC_COLS; way++)
+        if (is_inner)
+            tropic_take_local_panels(comm, share->type, capacity[way], self->panels[way]);
+        else
+            tropic_take_panels(comm, way, share->type, capacity[way], self->panels[way]);
     const int64_t widest = tropic_on_device(comm)
                                ? share->cols
                                : (int64_t)COLS_PER_THREAD * tropic_context_threads(comm->context);
@@ -259,7 +259,7 @@ int64_t tropic_floyd_warshall(tropic_comm *comm, tropic_semiring semiring,
                               const tropic_closure_options *options, int64_t *cycle)
 {
     const tropic_mark mark = comm->held;
-    tropic_panel panels[SLOTS][2], inner_panels[SLOTS][2];
+    tropic_panel panels[2][SLOTS], inner_panels[2][SLOTS];
     schedule self = {.semiring = semiring,
                      .comm = comm,
                      .distribution = matrix->distribution,

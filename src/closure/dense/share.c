@@ -46,7 +46,7 @@ tropic_dist_matrix tropic_take_whole_rows(tropic_comm *comm, const tropic_dist_m
         return tropic_dist_whole(band->local);
     return tropic_take_dist(
         comm, tropic_distribution_by_rows(ranks, rows, cols, tropic_ceil_div(rows, ranks)),
-        band->local.type, TROPIC_HOST);
+        band->local.type, comm->group.keeps_on_device ? band->local.memory : TROPIC_HOST);
 }
 
 int32_t *tropic_take_row_numbers(tropic_comm *comm, const tropic_dist_matrix *rows, int64_t first)

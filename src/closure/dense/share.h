@@ -30,7 +30,8 @@ tropic_dist_rows(const tropic_comm *comm, const tropic_dist_matrix *matrix, trop
 }
 
 /* A band of a matrix's rows, spread over the ranks as whole rows, and the row numbers of this
- * rank's. One process has the band where it lies; others get uninitialised room on the host. */
+ * rank's. One process has the band where it lies; others get uninitialised room, on the host unless
+ * the transport keeps data on devices. */
 tropic_dist_matrix tropic_take_whole_rows(tropic_comm *comm, const tropic_dist_matrix *band);
 int32_t *tropic_take_row_numbers(tropic_comm *comm, const tropic_dist_matrix *rows, int64_t first);
 
