@@ -5,6 +5,7 @@ set(TROPIC_WITH_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF
 set(TROPIC_WITH_MPI AUTO CACHE STRING "Build the MPI layer and the command: AUTO, ON or OFF")
 option(TROPIC_BUILD_TESTS "Build the tests, where cmocka is installed" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_BUILD_BENCH "Build tropic-bench" ${PROJECT_IS_TOP_LEVEL})
+option(TROPIC_BUILD_SIMULATION "Build the cluster simulation, which needs SimGrid" OFF)
 option(TROPIC_BUILD_PYTHON "Build the Python package into <build>/python" OFF)
 option(TROPIC_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TROPIC_TEST_REBUILDS "Add the tests that build the whole project again" OFF)
