@@ -296,6 +296,8 @@ static outcome apply(command_id command, int code, char **argv, options *parsed)
     }
     if (code == ':')
         return FAIL(BAD_INPUT, "--%s needs a value: %s", flag->name, flag->takes);
+    if ((code == TARGETS && parsed->targets) || (code == NO_THROUGH && parsed->no_through))
+        return FAIL(BAD_INPUT, "--%s is given twice; give one list", flag->name);
     apply_switch(flag->code, parsed);
     if (!flag->takes || apply_value(flag->code, optarg, parsed))
         return DONE;

@@ -12,10 +12,20 @@
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DISTANCES, PREDECESSORS, ORIGINS, PER_SOURCE, NAMES, SUMS, OUTPUTS = MAX_OUTPUTS };
+enum {
+    DISTANCES,
+    PREDECESSORS,
+    ORIGINS,
+    PER_SOURCE,
+    NAMES,
+    ROW_NAMES,
+    SUMS,
+    OUTPUTS = MAX_OUTPUTS
+};
 
 typedef struct run_state {
     job shown;
@@ -35,18 +45,24 @@ static outcome start(run_state *run, tropic_mpi_scenario *scenario)
         return FAIL(BAD_INPUT, "--grid %dx%d has %" PRId64 " ranks, which --ranks must match",
                     given->grid_rows, given->grid_cols, in_grid);
     TRY(world_arrange(elsewhere ? 0 : given->grid_rows, elsewhere ? 0 : given->grid_cols));
-    char ids[PATH_MAX];
+    char ids[PATH_MAX], row_ids[PATH_MAX];
     const char *matrix = given->output    ? given->output
                          : given->pred    ? given->pred
                          : given->origins ? given->origins
                                           : given->sums[0];
-    const char *names[OUTPUTS] = {given->output, given->pred, given->origins, given->per_source,
-                                  matrix ? ids : NULL};
+    /* Rows need names of their own where neither --sources nor the columns give them. */
+    const char *first = matrix ? matrix : given->per_source;
+    const bool names_rows = first && !given->sources && (given->targets || !matrix);
+    const char *names[OUTPUTS] = {given->output,       given->pred,
+                                  given->origins,      given->per_source,
+                                  matrix ? ids : NULL, names_rows ? row_ids : NULL};
     const char *const inputs[] = {given->operands[0], vertices_file(given->sources),
                                   vertices_file(given->targets), vertices_file(given->no_through)};
     memcpy(names + SUMS, given->sums, sizeof given->sums);
     if (matrix)
-        names_path(matrix, ids);
+        names_path(matrix, COLUMN_NAMES_SUFFIX, ids);
+    if (names_rows)
+        names_path(first, ROW_NAMES_SUFFIX, row_ids);
     TRY(outputs_check(names, OUTPUTS, inputs, COUNT_OF(inputs)));
     const bool any_gpu = given->dry_run && given->device == DEVICE_CUDA;
     TRY(device_choose(any_gpu ? DEVICE_AUTO : given->device));
@@ -65,6 +81,22 @@ static outcome start(run_state *run, tropic_mpi_scenario *scenario)
     return outputs_open(names, OUTPUTS);
 }
 
+typedef struct steps_phrase {
+    char text[128];
+} steps_phrase;
+
+static steps_phrase steps_done(const tropic_mpi_apsp_report *report)
+{
+    steps_phrase steps;
+    int length = 0;
+    if (report->core > 0)
+        length = snprintf(steps.text, sizeof steps.text, "%" PRId64 " of %" PRId64 " pivots and ",
+                          report->pivots_done, report->core);
+    snprintf(steps.text + length, sizeof steps.text - (size_t)length,
+             "%" PRId64 " of %" PRId64 " rows", report->rows_done, report->rows);
+    return steps;
+}
+
 static int on_progress(tropic_phase phase, int64_t done, int64_t total, void *user_data)
 {
     run_state *run = user_data;
@@ -73,10 +105,9 @@ static int on_progress(tropic_phase phase, int64_t done, int64_t total, void *us
         run->works = true;
         warn_of_nans(run->shown.graph.path, report->nan_count, "no edge");
         if (report->resumed)
-            say("resuming from the checkpoint in %s, with %" PRId64 " of %" PRId64
-                " pivots and %" PRId64 " of %" PRId64 " rows done",
-                run->shown.given->checkpoint, report->pivots_done, report->core, report->rows_done,
-                report->rows);
+            say("resuming from the checkpoint in %s, with %s done by the method %s",
+                run->shown.given->checkpoint, steps_done(report).text,
+                tropic_method_name(report->method));
         run->phase =
             report->pivots_done < report->core ? TROPIC_PHASE_PIVOTS : TROPIC_PHASE_SOURCES;
         if (run->phase == TROPIC_PHASE_PIVOTS)
@@ -123,28 +154,32 @@ static outcome explain_stop(const run_state *run, int request)
             STOPPED,
             "stopped %s while setting up, with nothing new to save. The same command resumes",
             cause);
-    return FAIL(STOPPED,
-                "stopped %s, with %" PRId64 " of %" PRId64 " pivots and %" PRId64 " of %" PRId64
-                " rows in the checkpoint in %s. The same command resumes",
-                cause, report->pivots_done, report->core, report->rows_done, report->rows,
-                run->shown.given->checkpoint);
+    return FAIL(STOPPED, "stopped %s, with %s in the checkpoint in %s. The same command resumes",
+                cause, steps_done(report).text, run->shown.given->checkpoint);
 }
 
 static outcome explain(const run_state *run, tropic_status status)
 {
     const tropic_mpi_apsp_report *report = &run->shown.report;
+    const options *given = run->shown.given;
     const outcome result = check_together(status);
     char buffer[TROPIC_GRAPH_NAME_BYTES];
     if (result == STOPPED)
         return explain_stop(run, report->stop_request);
     if (result == CYCLE && report->cycle_vertex >= 0)
         return FAIL(CYCLE, "%s has %s through vertex %s, so paths improve for ever%s",
-                    run->shown.graph.path, improving_cycle(run->shown.given->graph.semiring),
+                    run->shown.graph.path, improving_cycle(given->graph.semiring),
                     input_vertex_name(&run->shown.graph, report->cycle_vertex, buffer),
                     is_float(report->type) ? " (or one within rounding of that)" : "");
     if (status == TROPIC_OVERFLOW) /* The library's message ends with the wider type. */
         return FAIL(FAILED, "overflow: a distance does not fit %s; use --type%s",
                     tropic_type_name(report->type), strrchr(failure_message, ' '));
+    /* Both concern weights that improve a path, and the library checks the cutoff first. */
+    if (status == TROPIC_UNSUPPORTED && given->pred && given->has_cutoff)
+        return FAIL(BAD_INPUT, "--pred with --cutoff: %s", failure_message);
+    if (status == TROPIC_UNSUPPORTED && given->method != TROPIC_METHOD_AUTO)
+        return FAIL(BAD_INPUT, "--method %s: %s", tropic_method_name(given->method),
+                    failure_message);
     return status == TROPIC_OUT_OF_MEMORY && !run->works ? BAD_INPUT : result;
 }
 
@@ -209,8 +244,12 @@ static outcome run_job(run_state *run)
         report_plan(shown, planned == DONE ? NULL : failure_message);
         return DONE;
     }
+    if (outputs[ROW_NAMES])
+        TRY(vertices_write_all(outputs[ROW_NAMES], &shown->graph));
     TRY(explain(run, tropic_mpi_apsp(world.grid, world.context, given->graph.semiring, &settings,
                                      &shown->report)));
+    if (outputs[ROW_NAMES])
+        TRY(check_together(tropic_mpi_output_publish(1, &outputs[ROW_NAMES])));
     shown->report.read_seconds += reading;
     if (shown->report.leaves_range)
         say("warning: some paths may have left the range of %s, and then show as no path or as "

@@ -102,8 +102,8 @@ void outputs_close(void)
         tropic_mpi_output_close(outputs[i]);
 }
 
-void names_path(const char *matrix_path, char path[PATH_MAX])
+void names_path(const char *matrix_path, const char *suffix, char path[PATH_MAX])
 {
     const size_t stem = strlen(matrix_path) - (has_suffix(matrix_path, ".npy") ? 4 : 0);
-    snprintf(path, PATH_MAX, "%.*s.ids.txt", (int)stem, matrix_path);
+    snprintf(path, PATH_MAX, "%.*s%s", (int)stem, matrix_path, suffix);
 }

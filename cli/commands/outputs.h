@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <tropic/mpi.h>
 
-enum { MAX_OUTPUTS = 5 + TROPIC_MPI_MAX_SKIMS };
+enum { MAX_OUTPUTS = 6 + TROPIC_MPI_MAX_SKIMS };
 
 /* In the order of their names. NULL where there is none. */
 extern tropic_mpi_output *outputs[MAX_OUTPUTS];
@@ -22,7 +22,10 @@ outcome outputs_open(const char *const *names, int count);
 
 void outputs_close(void);
 
-/* The .ids.txt file beside a matrix. */
-void names_path(const char *matrix_path, char path[PATH_MAX]);
+#define COLUMN_NAMES_SUFFIX ".ids.txt"
+#define ROW_NAMES_SUFFIX ".rows.txt"
+
+/* A file of names beside a matrix. */
+void names_path(const char *matrix_path, const char *suffix, char path[PATH_MAX]);
 
 #endif

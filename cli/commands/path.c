@@ -127,7 +127,7 @@ static outcome answer(query *asked, const options *given)
     const stored_matrix *distances = &asked->distances;
     int64_t source, target, row, length;
     TRY(result_open(&asked->distances, &asked->predecessors, given->operands));
-    names_path(distances->path, asked->ids_path);
+    names_path(distances->path, COLUMN_NAMES_SUFFIX, asked->ids_path);
     TRY(result_read_names(distances, asked->ids_path, &asked->ids, &asked->names));
     TRY(find_vertex(asked, given->operands[2], &source));
     TRY(find_vertex(asked, given->operands[3], &target));

@@ -61,6 +61,31 @@ static void print_reading(const job *run)
            no_path_phrase(run->given->graph.semiring, run->report.type, json).text);
 }
 
+static void print_table(const job *run)
+{
+    const options *given = run->given;
+    if (!given->sources && !given->targets && !given->has_cutoff)
+        return;
+    printf("table      %" PRId64 " x %" PRId64, run->report.rows, run->report.columns);
+    if (given->nearest)
+        printf(", from the nearest of %" PRId64 " source(s)", run->sources.count);
+    if (given->has_cutoff)
+        printf(", cut off at %s", real_phrase(given->cutoff).text);
+    printf("\n");
+}
+
+static void print_method(const job *run)
+{
+    const tropic_mpi_apsp_report *work = &run->report;
+    printf("method     %s", tropic_method_name(work->method));
+    if (work->core > 0 || work->method == TROPIC_METHOD_ELIMINATION)
+        printf(": %" PRId64 " vertices eliminated, a core of %" PRId64 " in blocks of %" PRId64
+               "%s",
+               work->vertices + run->zones.count - work->core, work->core, work->block,
+               run->zones.count > 0 ? "; each zone counts twice" : "");
+    printf("\n");
+}
+
 static void print_job(const job *run)
 {
     const tropic_mpi_apsp_report *work = &run->report;
@@ -75,19 +100,18 @@ static void print_job(const job *run)
                work->vertices, work->edges >= 0 ? edges.text : "null", work->rows, semiring, type,
                ranks, work->grid_rows, work->grid_cols, world.place->threads, device_name(run),
                work->core, work->block);
-        printf(", \"columns\": %" PRId64 ", \"method\": \"%s\"", work->columns,
-               tropic_method_name(work->method));
+        printf(", \"columns\": %" PRId64 ", \"zones\": %" PRId64 ", \"method\": \"%s\"",
+               work->columns, run->zones.count, tropic_method_name(work->method));
         print_reading(run);
         return;
     }
-    printf("graph      %" PRId64 " vertices, %s edges; %s in %s\n", work->vertices,
-           work->edges >= 0 ? edges.text : "dense", semiring, type);
+    printf("graph      %" PRId64 " vertices", work->vertices);
+    if (run->zones.count > 0)
+        printf(" (%" PRId64 " zone%s)", run->zones.count, run->zones.count > 1 ? "s" : "");
+    printf(", %s edges; %s in %s\n", work->edges >= 0 ? edges.text : "dense", semiring, type);
     print_reading(run);
-    printf("method     %s", tropic_method_name(work->method));
-    if (work->core > 0 || work->method == TROPIC_METHOD_ELIMINATION)
-        printf(": %" PRId64 " vertices eliminated, a core of %" PRId64 " in blocks of %" PRId64,
-               work->vertices - smaller(work->core, work->vertices), work->core, work->block);
-    printf("\n");
+    print_table(run);
+    print_method(run);
     printf("ranks      %d in a %dx%d grid, on %s, with %d thread(s) each\n", ranks, work->grid_rows,
            work->grid_cols, device_name(run), world.place->threads);
 }

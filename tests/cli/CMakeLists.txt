@@ -26,11 +26,12 @@ list(APPEND environment TROPIC_TEST_BUILD=${PROJECT_BINARY_DIR}
   TROPIC_TEST_MPIEXEC=${MPIEXEC_EXECUTABLE})
 set(run ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py)
 
-foreach(topic apsp checkpoints files kills launch outputs plans real_graphs refusals signals slurm tools)
+foreach(topic apsp checkpoints files kills launch outputs plans questions real_graphs refusals
+    signals slurm tools)
   tropic_add_test(cli.${topic} COMMAND ${run} test_${topic}.py
     LABELS mpi ENVIRONMENT ${environment})
 endforeach()
-foreach(topic apsp checkpoints kills real_graphs signals tools)
+foreach(topic apsp checkpoints kills questions real_graphs signals tools)
   tropic_add_test(cli.${topic}.cuda COMMAND ${run} test_${topic}.py
     LABELS gpu mpi ENVIRONMENT ${environment} TROPIC_TEST_DEVICE=cuda)
 endforeach()

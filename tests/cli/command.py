@@ -13,6 +13,8 @@ DEVICE = os.environ.get("TROPIC_TEST_DEVICE", "cpu")
 TROPIC = BUILD / "bin" / "tropic"
 FAULTY = BUILD / "tests" / "bin" / "tropic-faulty"
 
+METHODS = ("dense", "elimination", "tree", "dijkstra")
+WITH_CORE = ("--method", "elimination")
 BOTH_OUTPUTS = ("-o", "d.npy", "--pred", "p.npy")
 CHECKPOINT = ("--checkpoint", "saved")
 ONE_STEP = (*CHECKPOINT, "--time-limit", 0)

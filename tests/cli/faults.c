@@ -8,7 +8,7 @@
  *   trace           each write is listed in the file trace.RANK, on every rank
  *   kill, term, usr1  that signal comes in the middle of the COUNTth call of any kind
  *   poll            SIGTERM comes at the COUNTth time that the job looks for a signal
- *   rows            SIGUSR1 comes during the first chunk of rows
+ *   rows, evict     SIGUSR1, or SIGTERM, comes during the first chunk of rows
  *   gpus            there seem to be COUNT GPUs, and making one current is reported
  */
 #include "launch/world.h"
@@ -143,13 +143,13 @@ int __wrap_unlinkat(int directory, const char *name, int flags)
 }
 
 /* The job looks once more as the rows begin, and then after each chunk. */
-static int polls_until_sigusr1;
+static int polls_until_signal;
 
 int __wrap_signals_stop_request(void)
 {
     static long calls;
-    if (polls_until_sigusr1 && --polls_until_sigusr1 == 0)
-        raise(SIGUSR1);
+    if (polls_until_signal && --polls_until_signal == 0)
+        raise(count_for("rows") ? SIGUSR1 : SIGTERM);
     if (++calls == count_for("poll"))
         raise(SIGTERM);
     return __real_signals_stop_request();
@@ -157,8 +157,8 @@ int __wrap_signals_stop_request(void)
 
 void __wrap_progress_begin(const char *units, int64_t done, int64_t total)
 {
-    if (count_for("rows") && strcmp(units, "rows") == 0)
-        polls_until_sigusr1 = 2;
+    if ((count_for("rows") || count_for("evict")) && strcmp(units, "rows") == 0)
+        polls_until_signal = 2;
     __real_progress_begin(units, done, total);
 }
 

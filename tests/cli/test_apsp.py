@@ -20,18 +20,19 @@ def route(source, target):
     return json.loads(run("path", "--json", "d.npy", "p.npy", source, target).stdout)
 
 
-@pytest.mark.parametrize("form", ["dense", "sparse"])
+@pytest.mark.parametrize(("form", "method"), [("dense", "auto"), ("sparse", "elimination")])
 @pytest.mark.parametrize(
     ("ranks", "options"),
     [(1, []), (3, ["--block", 7]), (4, ["--type", "f32"]), (6, ["--grid", "3x2", "--block", 16])],
 )
-def test_any_grid(form, ranks, options):
-    graph, weights = oracle.save_graph(form, 150)
-    figures = apsp(graph, *BOTH_OUTPUTS, *options, ranks=ranks)
+def test_any_grid(form, method, ranks, options):
+    graph, weights = oracle.save_graph(form, 150 if form == "dense" else 420)
+    figures = apsp(graph, *BOTH_OUTPUTS, "--method", method, *options, ranks=ranks)
     oracle.assert_result(weights, figures)
+    assert figures["core"] > 0
     assert figures["seconds"].keys() >= {"read", "solve", "write"}
     first = 0 if form == "dense" else 1
-    assert Path("d.ids.txt").read_text().split() == [str(first + v) for v in range(150)]
+    assert Path("d.ids.txt").read_text().split() == [str(first + v) for v in range(len(weights))]
 
 
 @pytest.mark.parametrize("semiring", oracle.SEMIRINGS)

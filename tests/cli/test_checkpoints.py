@@ -23,23 +23,34 @@ from command import (
     DEVICE,
     MPIEXEC,
     ONE_STEP,
+    WITH_CORE,
     apsp,
     command_line,
     refusal,
     run,
     snapshot,
 )
+from network import Network, Question
 
 FIXTURES = Path(__file__).parent / "fixtures" / "format1"
+FORMAT_2 = FIXTURES.with_name("format2")
+TABLE = "-o --sources --targets --no-through --cutoff --along --per-source"
+
+
+def manifest_words():
+    """Read as docs/checkpoints.md says."""
+    manifest = Path("saved/manifest").read_bytes()
+    count = {1: 30, 2: 48}[manifest[8]]
+    words = struct.unpack_from(f"<{count}q", manifest)
+    assert manifest[:8] == b"TROPICCP"
+    assert manifest[-8:] == struct.pack("<Q", zlib.crc32(manifest[:-8]))
+    assert len(manifest) == 8 * (count + words[14] * words[15]) + 4 * words[10] + 8
+    return words
 
 
 def progress():
-    """Pivots and rows done, read as docs/checkpoints.md says."""
-    manifest = Path("saved/manifest").read_bytes()
-    words = struct.unpack_from("<30q", manifest)
-    assert (manifest[:8], words[1]) == (b"TROPICCP", 1)
-    assert manifest[-8:] == struct.pack("<Q", zlib.crc32(manifest[:-8]))
-    assert len(manifest) == 240 + 8 * words[14] * words[15] + 4 * words[10] + 8
+    """Pivots and rows done."""
+    words = manifest_words()
     return words[12], words[16]
 
 
@@ -56,6 +67,7 @@ def test_each_step_resumes_on_other_ranks_blocks_and_devices(form, real):
     for step, (ranks, block) in enumerate(settings):
         device = "cpu" if step % 2 else DEVICE
         job = [graph, *BOTH_OUTPUTS, "--block", block, "--device", device, *ONE_STEP]
+        job += WITH_CORE if (form, step) == ("sparse", 0) else ()
         done = run("apsp", *job, "--json", ranks=ranks, status=None)
         if done.returncode != 75:
             break
@@ -63,6 +75,7 @@ def test_each_step_resumes_on_other_ranks_blocks_and_devices(form, real):
         assert done.stderr.count("The same command resumes") == 1
         assert sorted(os.listdir()) == [graph, "saved"]
         assert progress() > seen[-1]
+        assert manifest_words()[1] == 1
         seen.append(progress())
     assert done.returncode == 0, done.stderr
     oracle.assert_result(weights, json.loads(done.stdout))
@@ -71,10 +84,42 @@ def test_each_step_resumes_on_other_ranks_blocks_and_devices(form, real):
     assert os.listdir("saved") == []
 
 
-def test_a_run_without_outputs_keeps_its_summary():
-    graph, _ = oracle.save_graph("sparse", 300)
-    stop_among_the_rows(graph, "--block", 64)
-    resumed, plain = apsp(graph, *CHECKPOINT), apsp(graph)
+@pytest.mark.parametrize("method", ["elimination", "tree", "dijkstra"])
+def test_a_question_resumes_on_other_ranks_and_keeps_its_method(method, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a step has equally many rows for each thread
+    network = Network(n=90, lightest=1)
+    question = Question(network, TABLE)
+    job = [*network.save(), *question.arguments()]
+    stop_among_the_rows(*job, "--method", method, "--block", 30)
+    words = manifest_words()
+    assert (words[1], words[16]) == (2, 30)
+    assert words[30:32] == (len(question.targets), len(set(question.zones)))
+    assert words[37] == {"elimination": 0, "tree": 3, "dijkstra": 4}[method]
+    other = ["--method", "dense", "--device", "cpu", "--block", 7]
+    log = run("apsp", *job, *other, *ONE_STEP, ranks=3, status=75).stderr
+    assert f"30 of 74 rows done by the method {method}" in log
+    assert "pivots" not in log or method == "elimination"
+    assert progress()[1] == 51
+    summary = apsp(*job, *CHECKPOINT)
+    assert summary["method"] == method
+    question.assert_answered(summary)
+    assert os.listdir("saved") == []
+
+
+def test_the_nearest_resumes_among_the_pivots():
+    network = Network(n=60)
+    question = Question(network, f"{TABLE} --nearest --origins")
+    job = [*network.save(), *question.arguments(), "--method", "dense"]
+    run("apsp", *job, "--block", 16, *ONE_STEP, status=75)
+    assert progress() == (16, 0)
+    question.assert_answered(apsp(*job, *CHECKPOINT, ranks=2))
+
+
+@pytest.mark.parametrize("method", ["elimination", "tree"])
+def test_a_run_without_outputs_keeps_its_summary(method):
+    job = [oracle.save_graph("sparse", 300)[0], "--method", method]
+    stop_among_the_rows(*job, "--block", 64)
+    resumed, plain = apsp(*job, *CHECKPOINT), apsp(*job)
     assert {**resumed, "seconds": 0} == {**plain, "seconds": 0}
 
 
@@ -158,6 +203,30 @@ def test_another_job_is_refused(form):
     assert_refused("another graph", graph, *BOTH_OUTPUTS)
 
 
+def test_another_question_is_refused():
+    network = Network(n=60)
+    graph = network.save()
+
+    def job(flags=TABLE, **settings):
+        return [*graph, *Question(network, flags, **settings).arguments()]
+
+    run("apsp", *job(), "--method", "tree", "--block", 8, *ONE_STEP, status=75)
+    for flag in ("--targets", "--no-through", "--cutoff", "--along", "--per-source"):
+        assert_refused(f"a run with {flag}", *job(TABLE.replace(flag, "")))
+    assert_refused("a run without --nearest", *job(f"{TABLE} --nearest"))
+    assert_refused("with other --cutoff", *job(cutoff=8))
+    assert_refused("with other --along", *[str(word).replace("TOLL=", "3=") for word in job()])
+    for flag, last in network.lists.copy().items():
+        network.lists[flag] = [*last[:-1], 58 if flag == "--no-through" else 0]
+        assert_refused(f"other {flag}", *job())
+        network.lists[flag] = last
+    for name in ("rows.sums.2", "rows.per-source"):
+        good = Path("saved", name).read_bytes()
+        Path("saved", name).write_bytes(good[:130] + bytes([good[130] ^ 4]) + good[131:])
+        assert_refused(f"{name} fails its checksum", *job())
+        Path("saved", name).write_bytes(good)
+
+
 def test_damage_to_any_file_is_refused():
     graph, weights = oracle.save_graph("dense", 64)
     job = [graph, *BOTH_OUTPUTS, "--block", 10]
@@ -184,9 +253,9 @@ def test_damage_to_any_file_is_refused():
 def test_a_later_format_is_refused():
     graph, _ = oracle.save_graph("dense", 20)
     run("apsp", graph, "--block", 8, *ONE_STEP, status=75)
-    body = b"TROPICCP" + struct.pack("<q", 2) + Path("saved/manifest").read_bytes()[16:-8]
+    body = b"TROPICCP" + struct.pack("<q", 3) + Path("saved/manifest").read_bytes()[16:-8]
     Path("saved/manifest").write_bytes(body + struct.pack("<Q", zlib.crc32(body)))
-    assert_refused("has format 2", graph)
+    assert_refused("has format 3", graph)
 
 
 def test_a_directory_in_use_is_left_alone_and_other_files_survive():
@@ -233,9 +302,34 @@ def test_format_1_still_opens(name, graph, done, ranks):
     oracle.assert_result(weights, json.loads(resumed.stdout))
 
 
-@pytest.mark.parametrize("form", ["dense", "sparse"])
-def test_a_chunk_need_not_fill_its_lanes(form, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "flags", "done", "ranks"),
+    [
+        ("tree", TABLE, "with 16 of 24 rows done by the method tree", 3),
+        ("dijkstra", "-o --pred", "with 4 of 24 rows done by the method dijkstra", 1),
+        ("nearest", f"{TABLE} --nearest --origins", "pivots and 0 of 1 rows", 1),
+    ],
+)
+def test_format_2_still_opens(name, flags, done, ranks):
+    """Never regenerate these files either."""
+    shutil.copytree(FORMAT_2 / name, "saved")
+    network = Network.load(FORMAT_2 / "network.csv")
+    network.lists = {
+        "--sources": range(23, -1, -1),
+        "--targets": [4, 20, 4, 9],
+        "--no-through": [9, 2],
+    }
+    question = Question(network, flags)
+    job = [FORMAT_2 / "network.csv", "--weight", "length", *question.arguments(), *CHECKPOINT]
+    resumed = run("apsp", *job, "--json", ranks=ranks)
+    assert done in resumed.stderr
+    question.assert_answered(json.loads(resumed.stdout))
+
+
+@pytest.mark.parametrize("method", ["dense", "elimination", "tree"])
+def test_a_chunk_need_not_fill_its_lanes(method, monkeypatch):
     """A rank sweeps 32 rows at a time, but has room for only 40."""
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    graph, weights = oracle.save_graph(form, 300)
-    oracle.assert_result(weights, apsp(graph, *BOTH_OUTPUTS, *CHECKPOINT, "--block", 40, ranks=2))
+    graph, weights = oracle.save_graph("dense" if method == "dense" else "sparse", 300)
+    job = [graph, *BOTH_OUTPUTS, *CHECKPOINT, "--method", method, "--block", 40]
+    oracle.assert_result(weights, apsp(*job, ranks=2))

@@ -222,13 +222,16 @@ def follow(line, *modules):
     subprocess.run(line, shell=True, check=True, env={**os.environ, "PATH": path})
 
 
-def test_zones_are_refused_by_name():
-    message = refusal("apsp", FILES / "zones.tntp", "--weight", "length")
-    assert "<FIRST THRU NODE> makes nodes 1 to 3 zones" in message
-    follow(message.partition("without that line: ")[2])
-    flag = advice(refusal("apsp", "crossable.tntp"), "--weight")
-    distances, summary, _ = solve("crossable.tntp", *flag)
-    assert (distances["1", "3"], summary["read_as"]["weight"]) == (2, "length")
+def test_paths_do_not_cross_a_tntp_files_zones():
+    flag = advice(refusal("apsp", FILES / "zones.tntp"), "--weight")
+    distances, summary, _ = solve(FILES / "zones.tntp", *flag, "--along", "free_flow_time=t.npy")
+    assert (summary["read_as"]["weight"], summary["zones"]) == ("length", 3)
+    assert [distances[pair] for pair in [("1", "2"), ("2", "3"), ("1", "3")]] == [1, 1, 9]
+    assert np.load("t.npy")[0, 2] == 4.5
+    distances, summary, _ = solve(FILES / "zones.tntp", *flag, "--no-through", "2,5", ranks=2)
+    assert (distances["1", "3"], distances["1", "5"], summary["zones"]) == (I32_MAX, 5, 4)
+    crossable = re.sub("<FIRST THRU NODE>.*", "", (FILES / "zones.tntp").read_text())
+    assert solve(write("crossable.tntp", crossable), *flag)[0]["1", "3"] == 2
 
 
 GML = (

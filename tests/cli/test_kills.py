@@ -54,16 +54,19 @@ def _shared_memory_in_scratch(monkeypatch, tmp_path):
     monkeypatch.setenv("OMPI_MCA_orte_tmpdir_base", str(tmp_path))
 
 
-@pytest.mark.parametrize(("form", "real"), [("dense", False), ("dense", True), ("sparse", False)])
-def test_kills_lose_nothing(form, real):
-    rng = random.Random(f"{form} {real}")
+@pytest.mark.parametrize(
+    ("method", "real"), [("dense", True), ("elimination", False), ("tree", False)]
+)
+def test_kills_lose_nothing(method, real):
+    rng = random.Random(f"{method} {real}")
+    form = "dense" if method == "dense" else "sparse"
     graph, weights = oracle.save_graph(form, 160 if form == "dense" else 420, real=real)
     best = oracle.closure(weights)
     kills = resumes = 0
     while kills < KILLS:
         ranks = rng.choice([1, 1, 2, 3, 4])
         job = ["apsp", graph, *BOTH_OUTPUTS, *CHECKPOINT, "--checkpoint-every", 0]
-        job += ["--block", rng.choice([4, 7, 12])]
+        job += ["--method", method, "--block", rng.choice([4, 7, 12])]
         resumes += Path("saved/manifest").exists()
         if kills % 2:
             killed = was_killed_by_timer(job, ranks, rng.uniform(0, 0.06))

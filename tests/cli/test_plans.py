@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import BOTH_OUTPUTS, MPIEXEC, apsp, command_line, refusal, run
+from command import BOTH_OUTPUTS, MPIEXEC, WITH_CORE, apsp, command_line, refusal, run
 
 MEASURE = """import os, resource, subprocess, sys
 status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
@@ -42,7 +42,7 @@ def measure(*arguments, ranks=1, **settings):
     [
         ("g.npy", ["random", 1500, "--degree", 700], BOTH_OUTPUTS),
         ("g.gr", ["grid", 60], (*BOTH_OUTPUTS, "--checkpoint", "saved")),
-        ("g.gr", ["random", 3000], ("-o", "d.npy")),
+        ("g.gr", ["random", 3000], ("-o", "d.npy", *WITH_CORE)),
         ("g.gr", ["random", 60000, "--degree", 2], ("--sources", 1, "--semiring", "or-and")),
     ],
 )
@@ -57,7 +57,7 @@ def test_a_plan_states_at_least_the_peak(name, shape, options, ranks):
 @pytest.mark.usefixtures("_plain_allocator")
 def test_a_plan_for_many_ranks_counts_the_elimination():
     run("generate", "random", 20000, "-o", "g.gr")
-    job = ["g.gr", "--dry-run", "--ranks", 64]
+    job = ["g.gr", *WITH_CORE, "--dry-run", "--ranks", 64]
     assert apsp(*job)["host_bytes_per_rank"] >= measure("apsp", *job)[2]
 
 
@@ -72,7 +72,7 @@ def test_a_gpu_plan_counts_only_the_rows_in_flight():
 @pytest.mark.usefixtures("_plain_allocator")
 def test_a_core_that_cannot_fit_is_refused_with_its_size():
     run("generate", "random", 300000, "-o", "g.gr")
-    status, log, peak = measure("apsp", "g.gr", preexec_fn=cap_memory)
+    status, log, peak = measure("apsp", "g.gr", *WITH_CORE, preexec_fn=cap_memory)
     assert status == 2
     assert re.search(r"not enough memory: .* [\d.]+ GiB", log)
     assert peak < 800 << 20
@@ -84,7 +84,7 @@ def test_a_core_that_fits_is_not():
     rng = np.random.default_rng(0)
     pairs = np.c_[np.arange(3000, 103000).repeat(12), rng.integers(0, 3000, 1200000)]
     np.savetxt("g.txt", pairs, fmt="%d")
-    job = ["g.txt", "--undirected", "--sources", 0]
+    job = ["g.txt", "--undirected", "--sources", 0, *WITH_CORE]
     assert apsp(*job, preexec_fn=cap_memory)["reachable_pairs"] == 103000
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import oracle
 import pytest
 from command import BOTH_OUTPUTS, CHECKPOINT, ONE_STEP, apsp, command_line, refusal, run
+from network import Network, Question
 
 
 def steps_done(message):
@@ -26,6 +27,24 @@ def test_sigterm_saves(ranks, rank):
     assert 0 < steps_done(message)[0] < 60
     assert steps_done(run("apsp", *job, "--time-limit", 0, status=75).stderr) == steps_done(message)
     oracle.assert_result(weights, apsp(*job))
+
+
+@pytest.mark.parametrize(("method", "ranks"), [("tree", 3), ("dijkstra", 1)])
+def test_the_methods_without_pivots_stop_among_their_rows(method, ranks, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a step has equally many rows for each thread
+    network = Network(n=90, lightest=1)
+    question = Question(network, "-o --targets --along --per-source")
+    job = ["apsp", *network.save(), *question.arguments(), "--method", method, *CHECKPOINT]
+    job += ["--block", 12 // ranks]
+    message = refusal(*job, ranks=ranks, fault=f"rows 1 {ranks - 1}", status=75)
+    assert "stopped on SIGUSR1, with 12 of 90 rows in the checkpoint" in message
+    message = refusal(*job, "--time-limit", 0, ranks=ranks, status=75)
+    assert "stopped before the time limit, with 24 of 90 rows" in message
+    message = refusal(*job, ranks=ranks, fault="evict 1 0", status=75)
+    assert "stopped on SIGTERM, with 36 of 90 rows" in message
+    assert sorted(os.listdir()) == ["g.csv", "saved", "zones"]
+    question.assert_answered(apsp(*job[1:]))
+    assert Path("d.rows.txt").read_text().splitlines() == network.names
 
 
 def test_a_kill_during_the_save_leaves_the_last_good_checkpoint():
@@ -70,11 +89,14 @@ def test_a_stalled_read_ends_on_a_signal(number):
     assert sorted(os.listdir()) == ["graph", "saved"]
 
 
-@pytest.mark.parametrize(("ranks", "rank"), [(1, 0), (3, 1)])
-def test_elimination_ends_on_a_signal_and_is_redone(ranks, rank):
+@pytest.mark.parametrize(
+    ("method", "ranks", "poll"),
+    [("elimination", 1, "3 0"), ("elimination", 3, "3 1"), ("tree", 1, "2 0"), ("tree", 3, "1 1")],
+)
+def test_the_set_up_ends_on_a_signal_and_is_redone(method, ranks, poll):
     run("generate", "grid", "120x120", "-o", "g.gr")
-    job = ["g.gr", "--sources", "1,77"]
-    message = refusal("apsp", *job, *CHECKPOINT, ranks=ranks, fault=f"poll 3 {rank}", status=75)
+    job = ["g.gr", "--sources", "1,77", "--method", method]
+    message = refusal("apsp", *job, *CHECKPOINT, ranks=ranks, fault=f"poll {poll}", status=75)
     assert "while setting up" in message
     assert not list(Path("saved").iterdir())
     assert apsp(*job, *CHECKPOINT)["distance_sum"] == apsp(*job)["distance_sum"]

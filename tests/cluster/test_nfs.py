@@ -73,6 +73,14 @@ def apsp_job(form, n, seed=0):
     return ["apsp", graph, *BOTH_OUTPUTS, "--block", max(4, n // 8)]
 
 
+def table_job(side):
+    """The tree method, with every output that a table can have."""
+    run("generate", "grid", side, "-o", "g.txt")
+    Path("targets.txt").write_text("\n".join(map(str, range(side * side - 1, 0, -3))))
+    outputs = ["-o", "d.npy", "--along", "3=along.npy", "--per-source", "figures.npy"]
+    return ["apsp", "g.txt", "--method", "tree", "--targets", "@targets.txt", *outputs]
+
+
 def roads_job(side):
     run("generate", "grid", side, "-o", "g.gr")
     return ["apsp", "g.gr", *BOTH_OUTPUTS]
@@ -96,6 +104,8 @@ JOBS = {
     "sparse-large": lambda: roads_job(40),
     "dense-tiny": lambda: apsp_job("dense", 27),
     "dense": lambda seed=0: apsp_job("dense", 101, seed),
+    "table": lambda: table_job(12),
+    "table-large": lambda: table_job(45),
     "gemm-tiny": lambda: gemm_job(27, 27, 27),
     "gemm": lambda seed=0: gemm_job(301, 9, 203, seed),
     "gemm-large": lambda: gemm_job(1601, 2, 1555),
@@ -110,8 +120,9 @@ JOBS = {
     cases(["sparse-tiny", "sparse", "dense-tiny", "dense", "gemm-tiny", "gemm"],
           VERSIONS, (2, 3, 4),
           short=[("sparse", "3", 3), ("dense", "4.2", 2), ("gemm-tiny", "4.2", 4)])
-    + cases(["sparse-large", "gemm-large", "generate-tiny", "generate", "generate-large"],
-            VERSIONS, [3], short=[("gemm-large", "3", 3)]),
+    + cases(["sparse-large", "table", "table-large", "gemm-large", "generate-tiny", "generate",
+             "generate-large"],
+            VERSIONS, [3], short=[("gemm-large", "3", 3), ("table-large", "4.2", 3)]),
 )  # fmt: skip
 def test_results_equal_one_ranks(guest, kind, version, clients):
     job = JOBS[kind]()
@@ -158,6 +169,14 @@ def test_a_job_resumes_on_other_clients(guest, form, n, version):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
+def test_a_table_resumes_on_other_clients(guest, version):
+    job = [*JOBS["table"](), "--block", 20]
+    export_inputs(guest)
+    assert run_in_steps(guest, version, job, "saved") == 2
+    assert_same(files_in(guest, "/export"), one_ranks_files(*job))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize(
     ("checkpoint", "results"),
     [("/shared/saved", "/shared"), ("/local/saved", "/shared"), ("/shared/saved", "/local")],
@@ -166,7 +185,7 @@ def test_a_large_job_resumes_whichever_file_system_has_its_checkpoint(
     guest, version, checkpoint, results
 ):
     """It stops in its rows. Between two file systems they are copied, and not linked."""
-    job = [*roads_job(40), "--block", 540]
+    job = [*roads_job(40), "--block", 270]
     export_inputs(guest)
     moved = [f"{results}/{word}" if word in ("d.npy", "p.npy") else word for word in job]
     assert run_in_steps(guest, version, moved, checkpoint, most_stops=2) == 2

@@ -18,21 +18,27 @@ typedef struct run {
     tropic_job job;
     tropic_setting setting;
     fenv_t callers_environment; /* the summary's long doubles are outside tropic_fp_mode */
-    double memory_cap;          /* on resident bytes, while the graph is eliminated */
+    double memory_cap;          /* on resident bytes, while the job is set up */
 } run;
 
-/* A cgroup kills a process rather than fail its allocation, so elimination is watched. */
+/* A cgroup kills a process rather than fail its allocation, so the set-up is watched. */
 static tropic_status interrupt(void *data)
 {
     run *self = data;
     if (self->memory_cap > 0 && tropic_resident_bytes() > self->memory_cap)
         return TROPIC_FAIL(
             TROPIC_OUT_OF_MEMORY,
-            "not enough memory: elimination takes more than the %.1f %s that each rank has",
+            "not enough memory: setting up takes more than the %.1f %s that each rank has",
             TROPIC_SIZE(self->memory_cap));
     tropic_report_progress(&self->job, TROPIC_PHASE_SETUP, 0, 1);
     return self->job.request > 0 ? TROPIC_FAIL(TROPIC_STOPPED, "it stopped before its first step")
                                  : TROPIC_OK;
+}
+
+static void watch_memory(run *self)
+{
+    self->memory_cap = tropic_resident_bytes() +
+                       0.95 * tropic_mpi_memory_left(self->job.comm->network->grid, NULL);
 }
 
 static tropic_status check_options(tropic_job *job, const tropic_mpi_apsp_options *callers)
@@ -146,8 +152,7 @@ static void prepare_solver(run *self, bool estimates)
         tropic_identify(job);
     const tropic_closure_options options = options_for_method(job);
     const double start = omp_get_wtime();
-    self->memory_cap =
-        tropic_resident_bytes() + 0.95 * tropic_mpi_memory_left(comm->network->grid, NULL);
+    watch_memory(self);
     if (tropic_agree(comm))
         *method =
             tropic_choose_method(comm, job->solver, &job->question, &job->resources, &options);
@@ -196,7 +201,9 @@ static bool prepare(run *self, tropic_semiring semiring, bool estimates)
     job->report.method = TROPIC_METHOD_DENSE;
     job->resources = resources_in(comm, scenario);
     const double start = omp_get_wtime();
+    watch_memory(self);
     tropic_open_input(job, semiring);
+    self->memory_cap = 0;
     job->report.read_seconds += omp_get_wtime() - start;
     if (tropic_agree(comm) && !job->is_dense)
         prepare_solver(self, estimates);
@@ -226,7 +233,8 @@ static bool may_leave_range(const tropic_job *job)
 {
     const tropic_algebra *algebra = &job->algebra;
     const tropic_summary *figures = &job->finished.figures;
-    if (!algebra->is_real || !tropic_accumulates(algebra) || figures->finite == 0)
+    if (!algebra->is_real || !tropic_accumulates(algebra) ||
+        (figures->finite == 0 && !job->question.targets))
         return false;
     const bool minimises = algebra->sum == TROPIC_OP_MIN;
     const tropic_weight low = job->dense_range.low, high = job->dense_range.high;

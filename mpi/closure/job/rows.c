@@ -56,8 +56,14 @@ static void choose_chunk(row_worker *self, const tropic_question *made, int64_t 
     unit = tropic_reduced(comm, TROPIC_REDUCE_MAX, unit);
     self->chunk = tropic_chunk_rows(comm, job->report.rows, row_bytes, unit,
                                     job->checkpoints ? job->options.block : 0, uses_device);
+    /* A chunk's bytes before its first stripe go to another rank, so it should span several, unless
+     * the job must be quick to stop. */
+    enum { SHARED_FILE_BYTES = 32 << 20 };
+    const bool shares_files = comm->group.ranks > 1 && job->identity.matrices && !job->checkpoints;
+    const int64_t least =
+        tropic_round_up(1 + shares_files * SHARED_FILE_BYTES / tropic_max(row_bytes, 1), unit);
     if (!self->finishes)
-        self->chunk = tropic_max(1, tropic_min(tropic_max(self->chunk, unit), made->rows));
+        self->chunk = tropic_max(1, tropic_min(tropic_max(self->chunk, least), made->rows));
     /* The last rows are shared out evenly, in whole groups of lanes. */
     self->unit = tropic_min(tropic_min(unit, self->chunk), TROPIC_LANES);
 }

@@ -95,8 +95,9 @@ static void resume(tropic_job *job)
     job->finished = store->saved.rows;
     job->report.resumed = job->comm->status == TROPIC_OK;
     job->report.rows_done = job->finished.count;
+    /* Finished rows do not prove a closed core: the tree that made them may no longer fit. */
     job->report.pivots_done =
-        job->finished.count ? job->report.core : store->saved.core.pivots_done;
+        job->finished.count == job->report.rows ? job->report.core : store->saved.core.pivots_done;
 }
 
 /* ---- Pivots ---- */

@@ -283,8 +283,8 @@ static double probed_search_time(tropic_comm *comm, const model *self)
     return search_time(self, probes ? tropic_probe_search(comm, self->solver, self->question) : 0);
 }
 
-/* Methods round differently, and threads must change no bit. So where that matters, the choice is
- * made for a fixed number of them, and for a few ranks as if they were one. */
+/* Methods round and break ties differently, and threads must change no bit. So where that matters,
+ * the choice is made for a fixed number of them, and for a few ranks as if they were one. */
 static void assume_usual_machine(tropic_resources *resources, tropic_question *question)
 {
     enum { USUAL_THREADS = 4, FEW_RANKS = 8 };
@@ -310,7 +310,8 @@ tropic_method tropic_choose_method(tropic_comm *comm, tropic_solver *solver,
         return asked;
     tropic_resources machine = *resources;
     tropic_question scaled = *question;
-    if (solver->algebra.is_real && tropic_accumulates(&solver->algebra))
+    if ((solver->algebra.is_real && tropic_accumulates(&solver->algebra)) ||
+        tropic_follows_paths(question))
         assume_usual_machine(&machine, &scaled);
     model self = model_of(solver, &scaled, &machine);
     self.holders = resources->ranks;
