@@ -5,7 +5,7 @@ tropic_add_component(tropic_mpi mpi
   io/claim.c io/npy.c io/output.c
   summa/cost.c summa/estimate.c summa/pipeline.c summa/plan.c summa/prepare.c summa/probe.c
   summa/reduction.c summa/schedule.c summa/search.c summa/summa.c
-  sparse/halo.c sparse/spmm.c
+  sparse/graph.c sparse/halo.c sparse/spmm.c
   closure/closure.c
   closure/checkpoint/calls.c closure/checkpoint/checkpoint.c closure/checkpoint/identity.c
   closure/checkpoint/manifest.c closure/checkpoint/shares.c closure/checkpoint/summary.c

@@ -8,7 +8,7 @@ target_link_options(tropic_mpi_harness INTERFACE LINKER:--wrap=tropic_mpi_grid_d
 
 tropic_add_test_program(test_mpi main.c probes.c
   test_faults.c test_files.c test_layouts.c test_moves.c test_nodes.c test_plans.c test_products.c
-  test_sparse.c test_transports.c)
+  test_graphs.c test_sparse.c test_transports.c)
 target_link_libraries(test_mpi PRIVATE tropic_mpi_harness)
 target_link_options(test_mpi PRIVATE
   LINKER:--wrap=posix_memalign LINKER:--wrap=MPIX_Query_cuda_support)

@@ -87,6 +87,7 @@ int run_file_tests(void);
 int run_product_tests(void);
 int run_plan_tests(void);
 int run_sparse_tests(void);
+int run_graph_tests(void);
 int run_fault_tests(void);
 int run_transport_tests(void);
 int run_node_tests(void);

@@ -10,6 +10,7 @@ int main(int argc, char **argv)
     failed += run_product_tests();
     failed += run_plan_tests();
     failed += run_sparse_tests();
+    failed += run_graph_tests();
     failed += run_transport_tests();
     failed += run_node_tests();
     failed += run_fault_tests();
