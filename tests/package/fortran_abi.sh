@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The Fortran modules' constants, types and interfaces match the C headers.
+# The Fortran modules have every constant, type and function of the C headers, and match them.
 # shellcheck source=tests/package/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -24,4 +24,5 @@ for module in "${modules[@]}" inner.f90; do
 done
 "$PYTHON" "$HERE/fortran_abi.py" prototypes.h "$SOURCE/include/tropic" "${modules[@]}" \
     >assertions.cpp
+$fortran -fsyntax-only everything.f90
 c++ -std=c++17 -fsyntax-only "-I$SOURCE/include" "-I$SOURCE/src" "${flags[@]}" assertions.cpp

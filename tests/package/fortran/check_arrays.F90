@@ -14,6 +14,10 @@ program check_arrays
     call check_refusals()
     call check_closures()
     call check_cycle_means()
+    call check_sparse()
+    call check_batches()
+    call check_solver()
+    call check_c_calls()
 #ifdef USE_CUDA
     call check_cuda()
 #endif
@@ -21,7 +25,8 @@ program check_arrays
 contains
 
     subroutine check_cycle_means()
-        integer, parameter :: from(4) = [1, 2, 3, 3], to(4) = [2, 3, 2, 3], minutes(4) = [1, 5, 4, 3]
+        integer, parameter :: from(4) = [1, 2, 3, 3], to(4) = [2, 3, 2, 3]
+        integer, parameter :: minutes(4) = [1, 5, 4, 3]
         type(tropic_cycle_report) :: report
         integer, allocatable :: ring(:)
         real(c_double), allocatable :: vector(:), times(:)
@@ -34,6 +39,114 @@ contains
         call expect(tropic_cycle_mean(TROPIC_MAX_PLUS, 3, from, to, minutes, report, &
                                       tokens=[1, 1, 1, 0]) == TROPIC_DEADLOCK, "a deadlock")
         call expect(report%deadlock_vertex == 3, "a deadlock's vertex")
+    end subroutine
+
+    ! The sparse matrix is a, without its entries below 5.
+    subroutine check_sparse()
+        integer :: dense(7, 9), offsets(8), sums(7, 5), witness(7, 5), latest(9, 5), x(9), y(7)
+        integer :: i, j
+        integer, allocatable :: indices(:), values(:)
+        type(tropic_pattern) :: pattern, unset
+        dense = merge(a, 1000, a >= 5)
+        offsets = [(1 + count(a(:i, :) >= 5), i = 0, 7)]
+        indices = [(pack([(j, j = 1, 9)], a(i, :) >= 5), i = 1, 7)]
+        values = pack(transpose(a), transpose(a) >= 5)
+        pattern = tropic_csr(offsets, indices, 9)
+        call expect_ok(tropic_spmm(TROPIC_MIN_PLUS, pattern, values, b, sums, witness=witness))
+        call expect(all(sums == min_plus(dense, b) .and. witness == winners(dense, b)), "spmm")
+        y = 6
+        call expect_ok(tropic_spmm(TROPIC_MIN_PLUS, pattern, values, b(:, 2), y, TROPIC_ACCUMULATE))
+        call expect(all(y == min(6, sums(:, 2))), "sparse matrix by vector")
+
+        call expect_ok(tropic_residuate(TROPIC_MAX_PLUS, a, c, latest))
+        call expect(all(latest == min_plus(-transpose(a), c)), "residuation")
+        call expect_ok(tropic_residuate(TROPIC_MAX_PLUS, a, c(:, 4), x))
+        call expect(all(x == latest(:, 4)), "residuation of a vector")
+        call expect_ok(tropic_sparse_residuate(TROPIC_MAX_PLUS, pattern, values, c, latest))
+        call expect_ok(tropic_sparse_residuate(TROPIC_MAX_PLUS, pattern, values, c(:, 4), x))
+        call expect(all(x == [(minval(c(:, 4) - a(:, j), a(:, j) >= 5), j = 1, 9)]) .and. &
+                    all(x == latest(:, 4)), "sparse residuation")
+        call expect_refusal(tropic_spmm(TROPIC_MIN_PLUS, pattern, values(2:), x, y), &
+                            "values has size")
+        call expect_refusal(tropic_spmm(TROPIC_MIN_PLUS, unset, values, x, y), "tropic_csr")
+        call expect_refusal(tropic_spmm(TROPIC_MIN_PLUS, pattern, values(size(values):1:-1), x, &
+                                        y), "contiguous")
+    end subroutine
+
+    subroutine check_batches()
+        integer :: graphs(7, 7, 5), closed(7, 7, 5), before(7, 7, 3), alone(7, 7), p
+        graphs = reshape([(sample(7, 7) + p, p = 1, 5)], shape(graphs))
+        closed = graphs
+        call expect_ok(tropic_closure(TROPIC_MIN_PLUS, closed(:, :, 5:3:-2), before(:, :, 3:2:-1)))
+        call expect_ok(tropic_closure(TROPIC_MIN_PLUS, closed(:, :, 1:1), before(:, :, 1:1)))
+        call expect_ok(tropic_closure(TROPIC_MIN_PLUS, closed(:, :, 1:0)))
+        call expect(all(closed(:, :, 2::2) == graphs(:, :, 2::2)), "the matrices between")
+        do p = 1, 5, 2
+            alone = graphs(:, :, p)
+            call expect_ok(tropic_closure(TROPIC_MIN_PLUS, alone))
+            call expect(all(closed(:, :, p) == alone), "a batch of closures")
+            associate (last => before(1, 6, (p + 1) / 2))
+                call expect(alone(1, last) + graphs(last, 6, p) == alone(1, 6), "its predecessors")
+            end associate
+        end do
+    end subroutine
+
+    ! The way through the zone 2 is closed.
+    subroutine check_solver()
+        integer, parameter :: from(5) = [1, 2, 1, 3, 1], to(5) = [2, 3, 3, 4, 4]
+        real(c_double), parameter :: tolls(5, 2) = reshape([1, 1, 10, 20, 5, 1, 1, 1, 1, 1], [5, 2])
+        type(tropic_solver) :: solver
+        integer :: table(2, 2), row(1, 4), origins(4), before(1, 4)
+        integer, allocatable :: path(:)
+        real(c_double) :: sums(2, 2, 2), figures(4, 3)
+        call expect_ok(tropic_solver_create(TROPIC_MIN_PLUS, 4, from, to, [1, 2, 7, 1, 9], solver, &
+                                            no_through=[2]))
+        call expect_ok(tropic_solver_table(solver, table, [1, 2], [4, 3], along=tolls, sums=sums))
+        call expect(all(table == reshape([8, 3, 7, 2], [2, 2])), "a table")
+        call expect(all(nint(sums) == reshape([30, 21, 10, 1, 2, 2, 1, 1], [2, 2, 2])), "its sums")
+        call expect_ok(tropic_solver_table(solver, row, [1], predecessors=before, cutoff=7d0))
+        call expect(all(row(1, :) == [0, 1, 7, huge(0)]), "a cutoff")
+        call expect(all(before(1, :) == [0, 1, 1, 0]), "its predecessors")
+        call expect_ok(tropic_solver_table(solver, row, [3, 2], origins=origins))
+        call expect(all(row(1, 2:) == [0, 0, 1]) .and. all(origins == [0, 2, 1, 1]), "the nearest")
+        call expect_ok(tropic_solver_table(solver, per_source=figures))
+        call expect(all(nint(figures(1, :)) == [4, 16, 8]), "figures for each source")
+        call expect_ok(tropic_solver_path(solver, 1, 4, path))
+        call expect(all(path == [1, 3, 4]), "a solver's path")
+        call expect_refusal(tropic_solver_reweight(solver, [1.0, 1.0, 1.0, 1.0, 1.0]), "type")
+        call expect_ok(tropic_solver_reweight(solver, [1, 2, 7, 1, 3]))
+        call expect_ok(tropic_solver_path(solver, 1, 4, path))
+        call expect(size(path) == 2, "new weights")
+        call expect_refusal(tropic_solver_table(solver, table, [1, 2], [4]), "targets has size 1")
+        call expect_refusal(tropic_solver_table(solver, table, [1, 2], [4, 3], along=tolls(2:, :), &
+                                                sums=sums), "along has size 4")
+        call tropic_solver_destroy(solver)
+        call expect_refusal(tropic_solver_path(solver, 1, 4, path), "has not been created")
+    end subroutine
+
+    ! One of each kind: text, arrays, a struct by value, an optional argument, and an output struct.
+    subroutine check_c_calls()
+        integer(c_int64_t), parameter :: m = 7, n = 5, k = 9
+        integer, target :: product(7, 5), copy(5, 7)
+        integer(c_int32_t), target :: ends(2) = [0, 1]
+        integer :: semiring
+        type(c_ptr) :: solver
+        type(tropic_solver_info) :: info
+        call expect(tropic_string(tropic_semiring_name(TROPIC_MAX_MIN)) == "max-min", "a name")
+        call expect(tropic_string(tropic_type_name(-1)) == "", "no name")
+        call expect_ok(tropic_semiring_from_name("min-plus"//c_null_char, semiring))
+        call expect_ok(tropic_igemm(c_null_ptr, semiring, TROPIC_COL_MAJOR, TROPIC_NO_TRANS, &
+                                    TROPIC_NO_TRANS, m, n, k, a, m, b, k, TROPIC_OVERWRITE, &
+                                    product, m))
+        call expect_ok(tropic_copy(c_null_ptr, tropic_view_transposed(tropic_view(product)), &
+                                   tropic_view(copy)))
+        call expect(all(copy == transpose(c)), "the BLAS-shaped product")
+        call expect_ok(tropic_solver_create(c_null_ptr, semiring, &
+                                            tropic_edges(3, 1, c_loc(ends(1)), c_loc(ends(2))), &
+                                            solver=solver))
+        call expect_ok(tropic_solver_describe(solver, info))
+        call expect(info%order_count + info%core_count == 3, "a solver's description")
+        call tropic_solver_destroy(solver)
     end subroutine
 
     subroutine check_types()

@@ -32,6 +32,8 @@ program check_distributed
     call check_product(2, 1, 3)
     call check_closures()
     call check_checkpoints()
+    call check_own_parts()
+    call check_job()
     call tropic_mpi_grid_destroy(grid)
     call MPI_Finalize(error)
 
@@ -117,6 +119,71 @@ contains
         call expect_ok(tropic_mpi_gather(grid, 0, witness, desc_c, whole))
         call expect(info%rank /= 0 .or. all(whole == min_plus(a, b)), "a file, read back")
         call expect_refusal(tropic_mpi_gather(grid, 0, c(1:0, :), desc_c, whole), "is 0 x")
+    end subroutine
+
+    ! A one-way ring whose edge from v weighs v. With six ranks, two own no vertex.
+    subroutine check_own_parts()
+        integer, parameter :: n = 4
+        integer, allocatable :: own(:), next(:), x(:, :), y(:, :), k(:, :), d(:, :)
+        integer, allocatable :: path(:), ring(:)
+        real(c_double), allocatable :: hops(:, :, :)
+        type(tropic_mpi_spmm_plan) :: plan
+        type(tropic_solver) :: solver
+        type(tropic_cycle_report) :: report
+        type(tropic_pattern) :: pattern
+        integer :: v, first
+        first = n * info%rank / info%ranks + 1
+        allocate (own, source=[(v, v = first, n * (info%rank + 1) / info%ranks)])
+        next = modulo(own, n) + 1
+        x = reshape([10 * own, -own], [size(own), 2])
+        allocate (y, k, mold=x)
+        pattern = tropic_csr([(v, v = 1, size(own) + 1)], next, n)
+        call expect_ok(tropic_mpi_spmm_plan_create(grid, TROPIC_MAX_PLUS, pattern, own, size(own), &
+                                                   plan, b_cols=2))
+        call expect_ok(tropic_mpi_spmm(plan, own, x, y, witness=k))
+        call expect(all(y(:, 1) == own + 10 * next .and. y(:, 2) == own - next), "a sparse step")
+        call expect(all(k == spread(next, 2, 2)), "its witnesses")
+        call expect_refusal(tropic_mpi_spmm(plan, real(own), x, y), "values")
+        call tropic_mpi_spmm_plan_destroy(plan)
+
+        allocate (d(1, size(own)), hops(1, size(own), 1))
+        call expect_ok(tropic_mpi_solver_create(grid, TROPIC_MIN_PLUS, n, own, next, own, solver))
+        call expect_ok(tropic_mpi_solver_table(grid, solver, d, [1], own, sums=hops, &
+                                               along=spread(1d0 + 0 * own, 2, 1)))
+        call expect(all(d(1, :) == own * (own - 1) / 2), "distances to this rank's vertices")
+        call expect(all(nint(hops(1, :, 1)) == own - 1), "their sums")
+        call expect_ok(tropic_mpi_solver_reweight(grid, solver, 2 * own))
+        call expect_ok(tropic_solver_table(solver, d, [1], own))
+        call expect(all(d(1, :) == own * (own - 1)), "new weights")
+        call expect_ok(tropic_solver_path(solver, 4, 2, path))
+        call expect(all(path == [4, 1, 2]), "a path")
+        call expect_refusal(tropic_solver_reweight(solver, own), "distributed")
+        call tropic_solver_destroy(solver)
+
+        call expect_ok(tropic_mpi_cycle_mean(grid, TROPIC_MAX_PLUS, n, own, next, own, report, &
+                                             tokens=modulo(own, 2), cycle=ring))
+        call expect(report%numerator == 5 .and. sum(ring) == 10, "a cycle ratio")
+    end subroutine
+
+    ! The C calls alone, from a graph file to a result's file.
+    subroutine check_job()
+        type(tropic_mpi_apsp_options) :: job
+        type(tropic_mpi_apsp_report) :: report
+        type(tropic_npy) :: header
+        integer :: unit
+        if (info%rank == 0) then
+            open (newunit=unit, file="chain.gr")
+            write (unit, "(a)") "p sp 3 2", "a 1 2 5", "a 2 3 7"
+            close (unit)
+            call expect_ok(tropic_graph_read("chain.gr"//c_null_char, graph=job%graph))
+        end if
+        call expect_ok(tropic_mpi_output_open(grid, "chain.npy"//c_null_char, job%distances))
+        call expect_ok(tropic_mpi_apsp(grid, c_null_ptr, TROPIC_MIN_PLUS, job, report))
+        call expect(report%reachable_pairs == 6 .and. report%sum_low == 24, "a job's report")
+        call expect_ok(tropic_npy_read_header("chain.npy"//c_null_char, header))
+        call expect(header%rows == 3 .and. header%kind == ichar("i"), "its file")
+        call tropic_mpi_output_close(job%distances)
+        call tropic_graph_destroy(job%graph)
     end subroutine
 
     ! A one-way ring whose edges weigh 2.
