@@ -6,14 +6,13 @@ typedef struct request {
     tropic_context *context;
     tropic_semiring semiring;
     long long number;
-    int64_t cycle_vertex;
     PyThreadState *thread;
     const tropic_matrix *view[MAX_OPERANDS];
 } request;
 
 static PyObject *run(PyObject *arguments, int count, int outputs, tropic_status (*work)(request *))
 {
-    request call = {.cycle_vertex = -1};
+    request call = {0};
     PyObject *object[MAX_OPERANDS] = {Py_None, Py_None, Py_None, Py_None,
                                       Py_None, Py_None, Py_None};
     operands all;
@@ -33,26 +32,100 @@ static PyObject *run(PyObject *arguments, int count, int outputs, tropic_status 
     operands_release(&all);
     if (PyErr_Occurred()) /* from a signal's handler */
         return NULL;
-    return status == TROPIC_OK ? Py_NewRef(Py_None)
-                               : native_raise(status, tropic_last_error(), call.cycle_vertex);
+    return native_result(status);
+}
+
+/* A product's integer is a sum of these, and of a tropic_prune times PRUNE. */
+enum { ACCUMULATE = 1, SPARSE_ON_RIGHT = 2, BY_COLUMNS = 4, PRUNE = 8 };
+
+static tropic_mode mode_of(const request *call)
+{
+    return call->number & ACCUMULATE ? TROPIC_ACCUMULATE : TROPIC_OVERWRITE;
+}
+
+static tropic_gemm_options options_of(const request *call, const tropic_matrix *witness)
+{
+    return (tropic_gemm_options){.size = sizeof(tropic_gemm_options),
+                                 .witness = witness,
+                                 .prune = (tropic_prune)(call->number / PRUNE)};
 }
 
 static tropic_status gemm(request *call)
 {
     enum { C, WITNESS, C_COUNTS, A, B, A_COUNTS, B_COUNTS };
-    tropic_gemm_options options = TROPIC_GEMM_OPTIONS_INIT;
-    options.witness = call->view[WITNESS];
+    tropic_gemm_options options = options_of(call, call->view[WITNESS]);
     options.a_counts = call->view[A_COUNTS];
     options.b_counts = call->view[B_COUNTS];
     options.c_counts = call->view[C_COUNTS];
-    return tropic_gemm(call->context, call->semiring, call->view[A], call->view[B],
-                       call->number ? TROPIC_ACCUMULATE : TROPIC_OVERWRITE, call->view[C],
-                       &options);
+    return native_gemm_in_slices(&call->thread, call->context, call->semiring, call->view[A],
+                                 call->view[B], mode_of(call), call->view[C], &options);
 }
 
 PyObject *native_gemm(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     return run(arguments, 7, 3, gemm);
+}
+
+/* Points `view` at memory of the context's own kind. What it allocates is left in `room`. */
+static tropic_status stage(tropic_context *context, bool is_read, tropic_matrix *view, void **room)
+{
+    const tropic_matrix given = *view;
+    const tropic_memory memory = tropic_context_memory(context);
+    const int64_t area = given.rows * given.cols;
+    if (given.memory == memory)
+        return TROPIC_OK;
+    const tropic_status status = tropic_allocate(
+        context, memory, (size_t)(area * given.batch + 1) * tropic_type_size(given.type), room);
+    *view = tropic_view_batched(tropic_view(*room, given.type, memory, given.rows, given.cols),
+                                given.batch, area);
+    return status == TROPIC_OK && is_read ? tropic_copy(context, &given, view) : status;
+}
+
+/* The library wants all operands in one kind of memory, and scipy's are on the host. */
+static tropic_status spmm(request *call)
+{
+    enum { C, WITNESS, DENSE, VALUES, OFFSETS, INDICES, COUNT };
+    tropic_context *context = call->context;
+    tropic_matrix at[COUNT] = {{0}};
+    void *room[COUNT] = {0};
+    tropic_status status = TROPIC_OK;
+    for (int i = 0; i < COUNT && status == TROPIC_OK; i++) {
+        if (!call->view[i])
+            continue;
+        at[i] = *call->view[i];
+        if (i >= VALUES || (i == DENSE && at[i].batch_stride == 0))
+            at[i].batch = 1;
+        status = stage(context, i >= DENSE || (i == C && mode_of(call) == TROPIC_ACCUMULATE),
+                       &at[i], &room[i]);
+    }
+    const bool right = call->number & SPARSE_ON_RIGHT;
+    const tropic_sparse_matrix sparse = {.offsets = at[OFFSETS].data,
+                                         .indices = at[INDICES].data,
+                                         .values = at[VALUES].data,
+                                         .type = at[VALUES].type,
+                                         .index_type = at[OFFSETS].type,
+                                         .memory = at[VALUES].memory,
+                                         .by_columns = (call->number & BY_COLUMNS) != 0,
+                                         .rows = right ? at[DENSE].cols : at[C].rows,
+                                         .cols = right ? at[C].cols : at[DENSE].rows,
+                                         .count = at[VALUES].cols};
+    const tropic_gemm_options options = options_of(call, call->view[WITNESS] ? &at[WITNESS] : NULL);
+    if (status == TROPIC_OK)
+        status = tropic_spmm(context, call->semiring, right ? TROPIC_RIGHT : TROPIC_LEFT, &sparse,
+                             &at[DENSE], mode_of(call), &at[C], &options);
+    if (status == TROPIC_OK)
+        status = tropic_context_synchronize(context);
+    for (int i = 0; i < COUNT; i++) {
+        if (status == TROPIC_OK && room[i] && i < DENSE)
+            status = tropic_copy(context, &at[i], call->view[i]);
+        tropic_free(context, tropic_context_memory(context), room[i]);
+    }
+    return status;
+}
+
+PyObject *native_spmm(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    return run(arguments, 6, 2, spmm);
 }
 
 /* The first operand sets the batch axes and must be present, so that is an input here. */
@@ -88,95 +161,6 @@ static tropic_status fill(request *call)
 PyObject *native_fill(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     return run(arguments, 1, 1, fill);
-}
-
-/* No callback here: one would keep a mostly empty matrix from the sparse method. */
-static tropic_status closure(request *call)
-{
-    enum { DISTANCES, PREDECESSORS, WEIGHTS };
-    tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
-    options.cycle_vertex = &call->cycle_vertex;
-    options.predecessors = call->view[PREDECESSORS];
-    options.weights = options.predecessors ? call->view[WEIGHTS] : NULL;
-    const tropic_status status =
-        tropic_copy(call->context, call->view[WEIGHTS], call->view[DISTANCES]);
-    return status != TROPIC_OK
-               ? status
-               : tropic_closure(call->context, call->semiring, call->view[DISTANCES], &options);
-}
-
-PyObject *native_closure(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return run(arguments, 3, 2, closure);
-}
-
-static int stop_on_signal(tropic_phase phase, int64_t done, int64_t total, void *user_data)
-{
-    request *call = user_data;
-    (void)phase, (void)done, (void)total;
-    PyEval_RestoreThread(call->thread);
-    const int stop = PyErr_CheckSignals();
-    call->thread = PyEval_SaveThread();
-    return stop;
-}
-
-/* The lists are contiguous, and have the types and lengths that the stub gives. */
-static tropic_status sparse_closure(request *call)
-{
-    enum { DISTANCES, PREDECESSORS, FROM, TO, WEIGHTS, SOURCES };
-    const tropic_edges edges = {call->view[DISTANCES]->cols, call->view[WEIGHTS]->cols,
-                                call->view[FROM]->data,      call->view[TO]->data,
-                                call->view[WEIGHTS]->data,   call->view[WEIGHTS]->type};
-    tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
-    options.progress = stop_on_signal;
-    options.user_data = call;
-    options.cycle_vertex = &call->cycle_vertex;
-    options.predecessors = call->view[PREDECESSORS];
-    options.sources = call->view[SOURCES] ? call->view[SOURCES]->data : NULL;
-    return tropic_sparse_closure(call->context, call->semiring, &edges, call->view[DISTANCES],
-                                 &options);
-}
-
-PyObject *native_sparse_closure(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return run(arguments, 6, 2, sparse_closure);
-}
-
-/* REALS is the value, the eigenvector and the cycle times. WHOLES is the fraction and the length.
- */
-static tropic_status cycle_mean(request *call)
-{
-    enum { REALS, WHOLES, CYCLE, FROM, TO, WEIGHTS, TOKENS };
-    const int64_t n = call->view[CYCLE]->cols;
-    double *reals = call->view[REALS]->data;
-    int64_t *wholes = call->view[WHOLES]->data;
-    const tropic_edges edges = {n,
-                                call->view[WEIGHTS]->cols,
-                                call->view[FROM]->data,
-                                call->view[TO]->data,
-                                call->view[WEIGHTS]->data,
-                                call->view[WEIGHTS]->type};
-    const tropic_cycle_options options = {sizeof options,
-                                          call->view[TOKENS] ? call->view[TOKENS]->data : NULL,
-                                          call->view[CYCLE]->data,
-                                          reals + 1,
-                                          reals + 1 + n,
-                                          NULL,
-                                          NULL};
-    tropic_cycle_report report = TROPIC_CYCLE_REPORT_INIT;
-    const tropic_status status =
-        tropic_cycle_mean(call->context, call->semiring, &edges, &options, &report);
-    call->cycle_vertex = report.deadlock_vertex;
-    reals[0] = report.value;
-    wholes[0] = report.numerator;
-    wholes[1] = report.denominator;
-    wholes[2] = report.length;
-    return status;
-}
-
-PyObject *native_cycle_mean(PyObject *Py_UNUSED(module), PyObject *arguments)
-{
-    return run(arguments, 7, 3, cycle_mean);
 }
 
 PyObject *native_path(PyObject *Py_UNUSED(module), PyObject *arguments)

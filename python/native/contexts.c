@@ -1,6 +1,8 @@
 /* Contexts, as capsules that own them. */
 #include "native.h"
 
+#include <omp.h>
+
 #ifdef TROPIC_PYTHON_HAS_CUDA
 #include <tropic/cuda.h>
 #endif
@@ -38,6 +40,12 @@ PyObject *native_cpu_context(PyObject *Py_UNUSED(module), PyObject *arguments)
     return wrap(status, context);
 }
 
+PyObject *native_use_one_thread(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+{
+    omp_set_num_threads(1);
+    return Py_NewRef(Py_None);
+}
+
 PyObject *native_synchronize(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     tropic_context *context;
@@ -72,27 +80,16 @@ PyObject *native_set_stream(PyObject *Py_UNUSED(module), PyObject *arguments)
     return native_result(tropic_cuda_set_stream(context, (void *)(uintptr_t)stream));
 }
 
-PyObject *native_gpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+PyObject *native_count_gpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
 {
     int count;
-    tropic_status status = tropic_cuda_device_count(&count);
-    PyObject *gpus = status == TROPIC_OK ? PyList_New(count) : native_result(status);
-    for (int device = 0; gpus && device < count; device++) {
-        tropic_cuda_device gpu = TROPIC_CUDA_DEVICE_INIT;
-        status = tropic_cuda_describe_device(device, &gpu);
-        PyObject *item = status != TROPIC_OK
-                             ? native_result(status)
-                             : Py_BuildValue("s(ii)K", gpu.name, gpu.major, gpu.minor,
-                                             (unsigned long long)gpu.total_bytes);
-        if (!item || PyList_SetItem(gpus, device, item) != 0)
-            Py_CLEAR(gpus);
-    }
-    return gpus;
+    const tropic_status status = tropic_cuda_device_count(&count);
+    return status == TROPIC_OK ? PyLong_FromLong(count) : native_result(status);
 }
 
 #else
 
-PyObject *native_gpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
+PyObject *native_count_gpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments))
 {
     return native_raise(TROPIC_NO_KERNEL,
                         "this build of Tropic has no CUDA back end; install it again with nvcc on "
@@ -102,12 +99,12 @@ PyObject *native_gpus(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(arguments
 
 PyObject *native_cuda_context(PyObject *module, PyObject *arguments)
 {
-    return native_gpus(module, arguments);
+    return native_count_gpus(module, arguments);
 }
 
 PyObject *native_set_stream(PyObject *module, PyObject *arguments)
 {
-    return native_gpus(module, arguments);
+    return native_count_gpus(module, arguments);
 }
 
 #endif

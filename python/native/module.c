@@ -39,18 +39,25 @@ static PyObject *describe(PyObject *module, PyObject *arguments)
 }
 
 static PyMethodDef functions[] = {{"describe", describe, METH_NOARGS, NULL},
-                                  {"gpus", native_gpus, METH_NOARGS, NULL},
+                                  {"count_gpus", native_count_gpus, METH_NOARGS, NULL},
+                                  {"use_one_thread", native_use_one_thread, METH_NOARGS, NULL},
                                   {"cpu_context", native_cpu_context, METH_VARARGS, NULL},
                                   {"cuda_context", native_cuda_context, METH_VARARGS, NULL},
                                   {"set_stream", native_set_stream, METH_VARARGS, NULL},
                                   {"synchronize", native_synchronize, METH_VARARGS, NULL},
                                   {"gemm", native_gemm, METH_VARARGS, NULL},
+                                  {"spmm", native_spmm, METH_VARARGS, NULL},
                                   {"backward", native_backward, METH_VARARGS, NULL},
                                   {"power", native_power, METH_VARARGS, NULL},
                                   {"fill", native_fill, METH_VARARGS, NULL},
                                   {"closure", native_closure, METH_VARARGS, NULL},
-                                  {"sparse_closure", native_sparse_closure, METH_VARARGS, NULL},
+                                  {"solver", native_solver, METH_VARARGS, NULL},
+                                  {"table", native_table, METH_VARARGS, NULL},
+                                  {"reweight", native_reweight, METH_VARARGS, NULL},
+                                  {"solver_path", native_solver_path, METH_VARARGS, NULL},
+                                  {"residuate", native_residuate, METH_VARARGS, NULL},
                                   {"cycle_mean", native_cycle_mean, METH_VARARGS, NULL},
+                                  {"read_graph", native_read_graph, METH_VARARGS, NULL},
                                   {"path", native_path, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/python.md."""
+"""Runs the examples in the manual."""
 
 import doctest
 import re
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
-EXAMPLES = re.findall(r"```pycon\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+MANUAL = Path(__file__).parents[2] / "docs"
+PAGES = "".join(page.read_text() for page in sorted(MANUAL.glob("python*.md")))
+EXAMPLES = re.findall(r"```pycon\n(.*?)```", PAGES, re.DOTALL)
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_bad_arguments(graph):
     with pytest.raises(TypeError, match="list of vertex numbers"):
         tropic.shortest_paths(graph, sources=[0.5])
     with pytest.raises(TypeError, match="dense array"):
-        tropic.matmul(as_sparse(graph), graph)
+        tropic.matrix_power(as_sparse(graph), graph)
     with pytest.raises(ValueError, match="source's row"):
         tropic.path(np.zeros((2, 2), np.int32), 0, 1)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -73,14 +74,21 @@ class Place:
                 )
         self._context = _runtime.context(gpu, threads)
 
+    def _selected(self) -> Any:
+        """CuPy allocates on the current GPU, and PyTorch exports only that GPU's tensors."""
+        model: Any = self._model
+        if hasattr(model, "new_empty"):
+            return sys.modules["torch"].cuda.device(model.device)
+        return model.device if hasattr(model.device, "__enter__") else nullcontext()
+
     def empty(self, shape: Shape, dtype: str) -> Array:
         model = self._model
         if model is None:
             return np.empty(shape, dtype)
         if hasattr(model, "new_empty"):
             return model.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
-        if hasattr(model.device, "__enter__"):  # CuPy allocates on the current device
-            with model.device:
+        if hasattr(model.device, "__enter__"):
+            with self._selected():
                 return sys.modules[type(model).__module__.partition(".")[0]].empty(shape, dtype)
         library = model.__array_namespace__()
         return library.empty(shape, dtype=getattr(library, dtype), device=model.device)
@@ -90,7 +98,13 @@ class Place:
         if self._model is None:
             call(self._context, semiring, number, *arrays)
             return
-        capsules = [x if x is None else x.__dlpack__(stream=_DLPACK_DEFAULT_STREAM) for x in arrays]
+        with self._selected():
+            capsules = [
+                x
+                if x is None or type(x) is np.ndarray
+                else x.__dlpack__(stream=_DLPACK_DEFAULT_STREAM)
+                for x in arrays
+            ]
         try:
             call(self._context, semiring, number, *capsules)
         finally:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _checks, _native
-from ._arrays import Place
+from . import _checks, _graphs, _native
 from ._checks import Semiring
-from ._paths import SparseMatrix, edge_lists
+from ._graphs import Reading
+from ._sparse import SparseMatrix, is_sparse
 
 _MOST = 2**31 - 1
 
@@ -54,17 +54,18 @@ def cycle_mean(
     a matrix of a's shape, the mean is a cycle's weight over its tokens, and a cycle with none
     raises DeadlockError.
     """
-    matrix: Any = a if hasattr(a, "tocoo") else np.asarray(a)
-    _checks.check_dtype("a", matrix.dtype, semiring)
-    shape = tuple(matrix.shape)
-    if len(shape) != 2 or shape[0] != shape[1] or shape[0] > _MOST:
-        raise ValueError(f"a has shape {shape}, but must be square, with under 2**31 vertices")
-    n = shape[0]
-    starts, ends, weights = edge_lists(matrix, semiring, undirected=False)
-    counts = None if tokens is None else _tokens_at(tokens, shape, starts, ends)
-    reals, wholes, cycle = np.empty(1 + 2 * n), np.empty(3, np.int64), np.empty(n, np.int32)
-    arrays = (reals, wholes, cycle, starts, ends, weights, counts)
-    Place(None, 0, a=weights).run(_native.cycle_mean, semiring, 0, *arrays)
-    numerator, denominator, length = wholes.tolist()
+    reading = Reading(semiring, name="a")
+    if is_sparse(a):
+        edges = reading.edges(a)
+    else:
+        matrix = np.asarray(a)
+        _graphs.check_square("a", matrix.shape)
+        _checks.check_dtype("a", matrix.dtype, semiring)
+        edges = _graphs.dense_edges(matrix, semiring)
+    n = edges.vertices
+    counts = None if tokens is None else _tokens_at(tokens, (n, n), edges.starts, edges.ends)
+    cycle, vector, times = np.empty(n, np.int32), np.empty(n), np.empty(n)
+    arrays = (cycle, vector, times, *edges.lists(), counts)
+    value, numerator, denominator, length = _native.cycle_mean(semiring, arrays)
     fraction = Fraction(numerator, denominator) if denominator else None
-    return CycleMean(float(reals[0]), fraction, cycle[:length].tolist(), *np.split(reals[1:], 2))
+    return CycleMean(value, fraction, cycle[:length].tolist(), vector, times)

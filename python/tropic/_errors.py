@@ -29,6 +29,8 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     2: TypeError,
     3: MemoryError,
     5: OverflowError,
+    7: ValueError,
+    8: OSError,
     **dict.fromkeys(range(9, 14), CudaError),
 }
 

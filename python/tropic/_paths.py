@@ -1,150 +1,150 @@
 """Closures: best paths between all pairs of vertices."""
 
-import warnings
-from typing import Any, Literal, Protocol, overload
+from typing import Literal, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import _checks, _native
-from ._arrays import Array, Input, Place, as_array
+from . import _checks, _graphs, _native
+from ._arrays import Array, Place
 from ._checks import Semiring
+from ._graphs import Graph, Reading, Zeros
 from ._products import zero
+from ._progress import Progress, reporter
+from ._solver import Engine, Method, Vertices
+from ._sparse import is_sparse
 
-_MAX_VERTICES = 2**31 - 1
-Zeros = Literal["edge", "none"] | None
-
-
-class SparseMatrix(Protocol):
-    def tocoo(self) -> Any: ...
-
-
-def edge_lists(graph: Any, semiring: Semiring, undirected: bool) -> list[Array]:
-    if hasattr(graph, "tocoo"):
-        entries = graph.tocoo()
-        starts, ends, weights = entries.row, entries.col, entries.data
-    elif type(graph) is np.ndarray:
-        starts, ends = np.nonzero(graph != zero(semiring, graph.dtype))
-        weights = graph[starts, ends]
-    else:
-        raise ValueError(
-            "sources and undirected need the graph on the host; pass it there with device='cuda'"
-        )
-    if undirected:
-        starts, ends = np.concatenate((starts, ends)), np.concatenate((ends, starts))
-        weights = np.tile(weights, 2)
-    indices = [np.ascontiguousarray(vertices, np.int32) for vertices in (starts, ends)]
-    if not len(starts) == len(ends) == len(weights):
-        raise ValueError("the sparse matrix's indices and data differ in length")
-    return [*indices, np.ascontiguousarray(weights)]
+# With up to this many edges for each vertex, the methods for edges may be quicker.
+_SPARSE_DEGREE = 64
 
 
-def _warn_of_zeros(graph: NDArray[Any], semiring: Semiring) -> None:
-    """A matrix that has a mark for no edge, and uses it more, means its zeros."""
-
-    def off_diagonal(mask: NDArray[np.bool_]) -> int:
-        return int(np.count_nonzero(mask) - np.count_nonzero(mask.diagonal()))
-
-    zeros = off_diagonal(graph == 0)
-    if zeros and zeros > off_diagonal((graph == zero(semiring, graph.dtype)) | np.isnan(graph)):
-        warnings.warn(
-            "the zeros off the diagonal are edges; pass zeros='none' if they mean no edge, or "
-            "zeros='edge'",
-            stacklevel=3,
-        )
+def _is_mostly_empty(matrix: Array, semiring: Semiring) -> bool:
+    if type(matrix) is not np.ndarray or len(matrix) < 4 * _SPARSE_DEGREE:
+        return False
+    edges = np.count_nonzero((matrix != zero(semiring, matrix.dtype)) & ~np.isnan(matrix))
+    return bool(edges <= _SPARSE_DEGREE * len(matrix))
 
 
-def _without_zeros(graph: Any, semiring: Semiring) -> Any:
-    if hasattr(graph, "tocoo"):
-        entries = graph.tocoo().copy()
-        entries.eliminate_zeros()
-        return entries
-    if type(graph) is not np.ndarray:
-        raise ValueError("zeros='none' needs the graph on the host; pass it with device='cuda'")
-    return np.where(graph == 0, zero(semiring, graph.dtype), graph)
+def close_dense(
+    matrix: Array,
+    semiring: Semiring,
+    with_predecessors: bool,
+    progress: Progress = None,
+    device: str | None = None,
+    threads: int = 0,
+) -> tuple[Array, Array]:
+    """The closure of a checked matrix, or of each of a batch."""
+    shape, place = tuple(matrix.shape), Place(device, threads, graph=matrix)
+    if len(shape) > 3:
+        matrix = matrix.reshape((int(np.prod(shape[:-2])), *shape[-2:]))
+    distances = place.empty(tuple(matrix.shape), _checks.dtype_name(matrix.dtype))
+    predecessors = place.empty(tuple(matrix.shape), "int32") if with_predecessors else None
+    is_batch = matrix.ndim > 2 and matrix.shape[0] != 1
+    report = reporter(progress, matrix.shape[0] if is_batch else 0)
 
+    def close(context: object, semiring: str, _: int, *arrays: Array) -> None:
+        _native.closure(context, semiring, report, arrays)
 
-def _source_list(sources: ArrayLike, vertices: int) -> NDArray[np.int32]:
-    listed = np.asarray(sources)
-    if listed.ndim != 1 or (listed.size and listed.dtype.kind not in "iu"):
-        raise TypeError("sources must be a list of vertex numbers, such as [0, 5]")
-    outside = listed[(listed < 0) | (listed >= vertices)]
-    if outside.size:
-        raise ValueError(f"sources holds {outside[0]}, but the vertices are 0 to {vertices - 1}")
-    return listed.astype(np.int32)
+    place.run(close, semiring, 0, distances, predecessors, matrix)
+    if report:
+        report.finish()
+    return distances.reshape(shape), None if predecessors is None else predecessors.reshape(shape)
 
 
 @overload
 def shortest_paths(
-    graph: Input | SparseMatrix,
+    graph: Graph,
     semiring: Semiring = ...,
     *,
-    sources: ArrayLike | None = ...,
+    sources: Vertices | None = ...,
+    targets: Vertices | None = ...,
+    cutoff: float | None = ...,
+    no_through: Vertices | None = ...,
+    method: Method = ...,
     undirected: bool = ...,
     zeros: Zeros = ...,
+    weight: str | None = ...,
     return_predecessors: Literal[False] = ...,
+    progress: Progress = ...,
     device: str | None = ...,
     threads: int = ...,
 ) -> Array: ...
 @overload
 def shortest_paths(
-    graph: Input | SparseMatrix,
+    graph: Graph,
     semiring: Semiring = ...,
     *,
-    sources: ArrayLike | None = ...,
+    sources: Vertices | None = ...,
+    cutoff: float | None = ...,
+    no_through: Vertices | None = ...,
+    method: Method = ...,
     undirected: bool = ...,
     zeros: Zeros = ...,
+    weight: str | None = ...,
     return_predecessors: Literal[True],
+    progress: Progress = ...,
     device: str | None = ...,
     threads: int = ...,
 ) -> tuple[Array, Array]: ...
 def shortest_paths(
-    graph: Input | SparseMatrix,
+    graph: Graph,
     semiring: Semiring = "min-plus",
     *,
-    sources: ArrayLike | None = None,
+    sources: Vertices | None = None,
+    targets: Vertices | None = None,
+    cutoff: float | None = None,
+    no_through: Vertices | None = None,
+    method: Method = "auto",
     undirected: bool = False,
     zeros: Zeros = None,
+    weight: str | None = "weight",
     return_predecessors: bool = False,
+    progress: Progress = None,
     device: str | None = None,
     threads: int = 0,
 ) -> Array | tuple[Array, Array]:
-    """The best path's weight from each source (by default every vertex) to each vertex.
+    """The best path's weight from each source to each target; by default all vertices.
 
     Entry (i, j) of `graph` is the edge i -> j. In a dense array NaN and the semiring's zero mean
     no edge, so in min-plus a 0 is an edge, unlike in scipy. In a scipy sparse matrix each stored
-    entry is an edge, and of duplicates the best counts. The result has the graph's dtype.
+    entry is an edge, and of duplicates the best counts. The result has the graph's dtype. Further
+    axes make a batch of dense graphs. Of a NetworkX graph, the attribute `weight` is read.
 
-    With zeros="none" a 0 is no edge. By default a NumPy array that may mean this gets a warning,
-    which zeros="edge" turns off.
+    With zeros="none" a 0 is no edge, as it is by default in a bool or unsigned array. Another
+    array that may mean this gets a warning, which zeros="edge" turns off.
+
+    A distance worse than `cutoff` is no path. Paths may start or end at the vertices `no_through`,
+    but not cross them. `progress` is a function of (done, total), or a tqdm bar.
 
     Predecessors are int32: the vertex before j on a best path, or -1. A negative cycle raises
     ImprovingCycleError, and a distance too large for an integer dtype raises OverflowError.
     """
-    is_sparse = hasattr(graph, "tocoo")
-    matrix: Any = graph if is_sparse else as_array("graph", graph)
-    dtype = _checks.check_dtype("graph", matrix.dtype, semiring)
-    shape = tuple(matrix.shape)
-    if len(shape) != 2 or shape[0] != shape[1] or shape[0] > _MAX_VERTICES:
-        raise ValueError(f"graph has shape {shape}, but must be square, with under 2**31 vertices")
-    if zeros not in (None, "edge", "none"):
-        raise ValueError(f"zeros is {zeros!r}, not 'edge' or 'none'")
-    if zeros == "none":
-        matrix = _without_zeros(matrix, semiring)
-    elif zeros is None and type(matrix) is np.ndarray:
-        _warn_of_zeros(matrix, semiring)
-    if is_sparse or undirected or sources is not None:
-        listed = None if sources is None else _source_list(sources, shape[0])
-        shape = shape if listed is None else (len(listed), shape[0])
-        call: Any = _native.sparse_closure
-        inputs = [*edge_lists(matrix, semiring, undirected), listed]
+    reading = Reading(semiring, zeros, weight)
+    lists = {
+        "sources": sources,
+        "targets": targets,
+        "no_through": _graphs.zones_of(graph, no_through),
+    }
+    if is_sparse(graph) or _graphs.is_networkx(graph):
+        edges = reading.edges(graph)
     else:
-        call, inputs = _native.closure, [matrix]
-    place = Place(device, threads, graph=inputs[0])
-    distances = place.empty(shape, dtype)
-    predecessors = place.empty(shape, "int32") if return_predecessors else None
-    place.run(call, semiring, 0, distances, predecessors, *inputs)
-    return (distances, predecessors) if return_predecessors else distances
+        matrix = reading.matrix(graph, batches=True)
+        asked = [name for name, value in {**lists, "cutoff": cutoff}.items() if value is not None]
+        asked += ["undirected"] * bool(undirected) + ["method"] * (method not in ("auto", "dense"))
+        if matrix.ndim > 2 and asked:
+            raise ValueError(f"graph is a batch, which is closed whole, so leave {asked[0]} out")
+        if not asked and (
+            matrix.ndim > 2 or method == "dense" or not _is_mostly_empty(matrix, semiring)
+        ):
+            both = close_dense(matrix, semiring, return_predecessors, progress, device, threads)
+            return both if return_predecessors else both[0]
+        edges = _graphs.dense_edges(matrix, semiring)
+    edges.mirrored |= bool(undirected)
+    rows, cols, zones = (x if x is None else edges.numbers(name, x) for name, x in lists.items())
+    table = Engine(edges, semiring, zones, method, device, threads).run(
+        rows, cols, cutoff=cutoff, predecessors=return_predecessors, progress=progress
+    )
+    return (table.distances, table.predecessors) if return_predecessors else table.distances
 
 
 def path(predecessors: ArrayLike, source: int, target: int) -> list[int]:

@@ -19,6 +19,19 @@ def has_padding(matrix: Any) -> bool:
     return getattr(matrix, "format", None) == "bsr" and matrix.blocksize != (1, 1)
 
 
+def to_dense(matrix: Any, semiring: str, zero: Any) -> NDArray[Any]:
+    """With the semiring's zero where there is no entry, and its sum of duplicates."""
+    entries = matrix.tocoo()
+    kept = np.flatnonzero(entries.data) if has_padding(matrix) else slice(None)
+    axes = (entries.row, entries.col) if matrix.ndim == 2 else entries.coords
+    places, values = tuple(axis[kept] for axis in axes), entries.data[kept]
+    dense = np.full(matrix.shape, zero, matrix.dtype)
+    dense[places] = values
+    sums: dict[str, np.ufunc] = {"min": np.fmin, "max": np.fmax, "or": np.bitwise_or}
+    sums[semiring.partition("-")[0]].at(dense, places, values)
+    return dense
+
+
 def compressed(name: str, matrix: Any) -> tuple[bool, tuple[NDArray[Any], ...]]:
     """Whether it is by columns; and contiguous values, offsets and indices. Unlike scipy's own
     conversion, this keeps duplicates apart."""

@@ -75,9 +75,11 @@ tropic_status tropic_solver_reweight(tropic_solver *solver, const void *weights,
                                      const tropic_closure_options *options)
 {
     tropic_comm comm;
-    const tropic_closure_options known = begin(&comm, __func__, solver, options);
+    tropic_closure_options known = begin(&comm, __func__, solver, options);
     if (!tropic_works(&comm) || !solver)
         return tropic_comm_end(&comm);
+    comm.interrupt = known.progress ? report_setup : NULL;
+    comm.interrupt_data = &known;
     tropic_edges edges = solver->zones.given;
     edges.weights = weights;
     TROPIC_DO(&comm, tropic_check_weights(&solver->algebra, &edges));
