@@ -18,6 +18,24 @@ typedef struct tropic_algebra {
 
 tropic_algebra tropic_algebra_of(tropic_semiring semiring, tropic_type type);
 
+static inline tropic_algebra tropic_with_type(tropic_algebra algebra, tropic_type type)
+{
+    algebra.type = type;
+    algebra.is_real = type == TROPIC_F32 || type == TROPIC_F64;
+    return algebra;
+}
+
+/* Calls an inline function that takes an algebra by value, so that a pass over all edges need not
+ * ask for the usual types at each one. */
+#define TROPIC_WITH_USUAL_TYPES(algebra, function, ...)                    \
+    ((algebra)->type == TROPIC_I32                                         \
+         ? function(tropic_with_type(*(algebra), TROPIC_I32), __VA_ARGS__) \
+     : (algebra)->type == TROPIC_I64                                       \
+         ? function(tropic_with_type(*(algebra), TROPIC_I64), __VA_ARGS__) \
+     : (algebra)->type == TROPIC_F64                                       \
+         ? function(tropic_with_type(*(algebra), TROPIC_F64), __VA_ARGS__) \
+         : function(*(algebra), __VA_ARGS__))
+
 /* Whether a cycle can improve for ever, and a distance leave the type's range. */
 static inline bool tropic_accumulates(const tropic_algebra *algebra)
 {

@@ -118,31 +118,39 @@ void tropic_free_csr(tropic_csr *lists)
     *lists = (tropic_csr){0};
 }
 
-static bool leads_somewhere(const tropic_algebra *algebra, const tropic_edges *edges, int64_t edge)
+static inline bool leads_somewhere(const tropic_algebra *algebra, const tropic_edges *edges,
+                                   int64_t edge)
 {
     return edges->from[edge] != edges->to[edge] &&
            !tropic_is_zero(algebra, tropic_edge_weight(algebra, edges, edge));
 }
 
+static inline __attribute__((always_inline)) void
+group(tropic_algebra algebra, tropic_edges edges, tropic_direction direction, tropic_csr lists)
+{
+    const int32_t *owner = direction == TROPIC_OUT_EDGES ? edges.from : edges.to;
+    const int32_t *other = direction == TROPIC_OUT_EDGES ? edges.to : edges.from;
+    int64_t *first = lists.first;
+    memset(first, 0, (size_t)(edges.vertices + 1) * sizeof *first);
+    for (int64_t e = 0; e < edges.count; e++)
+        first[owner[e]] += leads_somewhere(&algebra, &edges, e);
+    for (int64_t v = 0; v < edges.vertices; v++)
+        first[v + 1] += first[v];
+    /* Each first[v] counts down from its list's end to its start. */
+    for (int64_t e = edges.count - 1; e >= 0; e--) {
+        if (!leads_somewhere(&algebra, &edges, e))
+            continue;
+        const int64_t place = --first[owner[e]];
+        lists.other[place] = other[e];
+        tropic_store_weight(&algebra, lists.weights, place,
+                            tropic_edge_weight(&algebra, &edges, e));
+    }
+}
+
 tropic_status tropic_group_edges(const tropic_algebra *algebra, const tropic_edges *edges,
                                  tropic_direction direction, tropic_csr *lists)
 {
-    const int32_t *owner = direction == TROPIC_OUT_EDGES ? edges->from : edges->to;
-    const int32_t *other = direction == TROPIC_OUT_EDGES ? edges->to : edges->from;
     TROPIC_TRY(tropic_allocate_csr(edges->vertices, edges->count, edges->type, lists));
-    int64_t *first = lists->first;
-    memset(first, 0, (size_t)(edges->vertices + 1) * sizeof *first);
-    for (int64_t e = 0; e < edges->count; e++)
-        first[owner[e]] += leads_somewhere(algebra, edges, e);
-    for (int64_t v = 0; v < edges->vertices; v++)
-        first[v + 1] += first[v];
-    /* Each first[v] counts down from its list's end to its start. */
-    for (int64_t e = edges->count - 1; e >= 0; e--) {
-        if (!leads_somewhere(algebra, edges, e))
-            continue;
-        const int64_t place = --first[owner[e]];
-        lists->other[place] = other[e];
-        tropic_store_weight(algebra, lists->weights, place, tropic_edge_weight(algebra, edges, e));
-    }
+    TROPIC_WITH_USUAL_TYPES(algebra, group, *edges, direction, *lists);
     return TROPIC_OK;
 }

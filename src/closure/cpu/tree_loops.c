@@ -88,36 +88,95 @@ static void emit_sums(const sweeper *self, int64_t depth, int64_t column, int64_
 
 /* ---- Climbing ---- */
 
-TROPIC_INLINE void climb_in(tropic_semiring semiring, const sweeper *self)
+/* The vectors of a node's label that hold a source from its subtree. */
+typedef struct active_vectors {
+    int count, first[WIDTH / LANES];
+} active_vectors;
+
+static active_vectors active_in(uint64_t lanes)
 {
-    const tropic_host_batch *batch = &self->batch;
-    element *labels = batch->labels;
-    for (int64_t a = 0; a < batch->ancestor_count; a++) {
-        const uint64_t lanes = batch->ancestors[a].lanes;
-        const tropic_node node = self->descent.nodes[batch->ancestors[a].node];
-        const element *weights = (const element *)self->descent.up + node.arc;
-        const int32_t *bag = self->descent.lists + node.bag;
-        for (int first = 0; first < WIDTH; first += LANES) {
-            if (!(lanes >> first & ONE_VECTOR))
-                continue;
-            element own[LANES];
-            for (int lane = 0; lane < LANES; lane++)
-                own[lane] = lanes >> (first + lane) & 1
-                                ? labels[(int64_t)node.depth * WIDTH + first + lane]
-                                : scalar_zero(semiring);
-            const vector start = vector_load(own);
-            for (int32_t i = 0; i < node.count; i++) {
-                element *label = labels + (int64_t)bag[i] * WIDTH + first;
-                const vector old = vector_load(label);
-                const vector sum = vector_sum(
-                    semiring, old, vector_product(semiring, vector_broadcast(weights[i]), start));
-                vector_store(label, sum);
-                if (semiring == TROPIC_MIN_PLUS && batch->skims && changed_lanes(old, sum, LANES))
-                    follow_arc(self, batch->label_sums, node.depth, bag[i], node.arc + i,
-                               changed_lanes(old, sum, LANES) << first);
+    active_vectors active = {0, {0}};
+    for (int first = 0; first < WIDTH; first += LANES)
+        if (lanes >> first & ONE_VECTOR)
+            active.first[active.count++] = first;
+    return active;
+}
+
+/* Other lanes at this depth belong to other nodes. */
+static void take_label(const sweeper *self, const tropic_ancestor *ancestor, element bias,
+                       element *label)
+{
+    const element *labels = (const element *)self->batch.labels +
+                            (int64_t)self->descent.nodes[ancestor->node].depth * WIDTH;
+    fill(label, (element)(scalar_zero(self->semiring) + bias), WIDTH);
+    for (uint64_t lanes = ancestor->lanes; lanes; lanes &= lanes - 1)
+        label[__builtin_ctzll(lanes)] = (element)(labels[__builtin_ctzll(lanes)] + bias);
+}
+
+/* Passes the labels of `rows` nodes of a supernode on to `count` ancestors, which start the last
+ * node's bag. `multiply` explains the bias. */
+TROPIC_INLINE void pass_on(tropic_semiring semiring, bool is_biased, int rows, const sweeper *self,
+                           const tropic_ancestor *ancestors, int32_t count,
+                           element (*starts)[WIDTH])
+{
+    const tropic_node *nodes = self->descent.nodes + ancestors->node;
+    const int32_t *bag = self->descent.lists + nodes[rows - 1].bag;
+    const active_vectors active = active_in(ancestors[rows - 1].lanes);
+    const vector bias = vector_broadcast(is_biased ? ELEMENT_LOWEST : 0);
+    const bool follows = semiring == TROPIC_MIN_PLUS && rows == 1 && self->batch.skims;
+    element *labels = self->batch.labels;
+    const element *arcs[ROWS];
+    for (int row = 0; row < rows; row++)
+        arcs[row] = (const element *)self->descent.up + nodes[row].arc + (rows - 1 - row);
+    for (int32_t i = 0; i < count; i++) {
+        element *label = labels + (int64_t)bag[i] * WIDTH;
+        vector weights[ROWS];
+        TROPIC_UNROLLED
+        for (int row = 0; row < rows; row++)
+            weights[row] = vector_broadcast(arcs[row][i]);
+        for (int v = 0; v < active.count; v++) {
+            const int first = active.first[v];
+            const vector old = vector_load(label + first);
+            vector sum = is_biased ? vector_add(old, bias) : old;
+            TROPIC_UNROLLED
+            for (int row = 0; row < rows; row++) {
+                const vector start = vector_load(starts[row] + first);
+                sum = vector_sum(semiring, sum,
+                                 is_biased ? vector_add(weights[row], start)
+                                           : vector_product(semiring, weights[row], start));
             }
+            sum = is_biased ? vector_add(sum, bias) : sum;
+            vector_store(label + first, sum);
+            if (follows && changed_lanes(old, sum, LANES))
+                follow_arc(self, self->batch.label_sums, nodes->depth, bag[i], nodes->arc + i,
+                           changed_lanes(old, sum, LANES) << first);
         }
     }
+}
+
+TROPIC_INLINE void climb_in(tropic_semiring semiring, bool is_biased, const sweeper *self)
+{
+    element starts[ROWS][WIDTH] __attribute__((aligned(64)));
+    const tropic_ancestor *end = self->batch.ancestors + self->batch.ancestor_count;
+    for (const tropic_ancestor *next = self->batch.ancestors; next < end;) {
+        const tropic_node *node = &self->descent.nodes[next->node];
+        const bool is_block = semiring_adds(semiring) && !self->batch.skims &&
+                              node->count >= WIDE && node[ROWS - 1].bag == node->bag + ROWS - 1;
+        const int rows = is_block ? ROWS : 1;
+        for (int row = 0; row < rows; row++) {
+            take_label(self, next + row, is_biased ? ELEMENT_LOWEST : 0, starts[row]);
+            pass_on(semiring, is_biased, 1, self, next + row,
+                    is_block ? ROWS - 1 - row : node->count, starts + row);
+        }
+        if (is_block)
+            pass_on(semiring, is_biased, ROWS, self, next, node[ROWS - 1].count, starts);
+        next += rows;
+    }
+}
+
+static bool can_bias(const sweeper *self)
+{
+    return ELEMENT_IS_INTEGER && self->semiring == TROPIC_MIN_PLUS && self->descent.is_plain;
 }
 
 static __attribute__((noinline)) void climb(const sweeper *self)
@@ -131,7 +190,10 @@ static __attribute__((noinline)) void climb(const sweeper *self)
         for (int64_t k = 0; k < batch->skims; k++)
             batch->label_sums[k * self->descent.height * WIDTH + own] = 0;
     }
-    WITH_CONSTANT_SEMIRING(self->semiring, climb_in, self);
+    if (can_bias(self))
+        climb_in(TROPIC_MIN_PLUS, true, self);
+    else
+        WITH_CONSTANT_SEMIRING(self->semiring, climb_in, false, self);
 }
 
 /* ---- Descending ---- */
@@ -317,7 +379,7 @@ static void sweep(tropic_semiring semiring, const tropic_descent *descent,
     for (int group = 0; group < TROPIC_TREE_GROUPS; group++)
         clear_tallies(&self.tallies[group]);
     climb(&self);
-    if (ELEMENT_IS_INTEGER && semiring == TROPIC_MIN_PLUS && descent->is_plain)
+    if (can_bias(&self))
         descend_in(TROPIC_MIN_PLUS, true, &self);
     else
         WITH_CONSTANT_SEMIRING(semiring, descend_in, false, &self);

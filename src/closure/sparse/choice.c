@@ -13,7 +13,7 @@
 #include <inttypes.h>
 
 /* Nanoseconds on one core, with elements of four bytes. They are fixed, so that a run repeats. */
-static const double SETTLE = 60, RELAX = 3, VISIT = 6, SPREAD = 1.5,                 /* searches */
+static const double SETTLE = 60, RELAX = 3, VISIT = 16, SPREAD = 1.5,                /* searches */
     ORDER_VERTEX = 450, ORDER_EDGE = 50, ORDER_READ = 5, FRONT = 150, FRONT_ARC = 6, /* the tree */
     STEP = 15, STEP_ARC = 2.5, ELIMINATE_VERTEX = 1500, ELIMINATE_ARC = 150, LANE_ARC = 0.06,
                     PRODUCT_UPDATE = 0.02, ROW_ENTRY = 0.7, PATH_ENTRY = 3;
@@ -74,6 +74,13 @@ static double waves(const model *self, double batch)
     return ceil(self->rows / batch / self->resources->threads);
 }
 
+/* A search jumps about in memory, which costs more as the graph outgrows the caches. */
+static double cache_penalty(const model *self, double most)
+{
+    const double CACHED_VERTICES = 3e5;
+    return fmin(1 + self->n / CACHED_VERTICES, most);
+}
+
 /* `probed` is what tropic_probe_search found, or else 0. */
 static double search_time(const model *self, double probed)
 {
@@ -81,12 +88,15 @@ static double search_time(const model *self, double probed)
     const double entries = self->question->distances ? cols * ROW_ENTRY : 0;
     if (!tropic_searches_breadth_first(self->solver, self->question))
         return (self->question->nearest_of ? 1 : waves(self, 1)) *
-               ((probed > 0 ? probed : 1) * (self->n * SETTLE + self->m * RELAX) + entries);
+               ((probed > 0 ? probed : 1) * (self->n * SETTLE + self->m * RELAX) *
+                    cache_penalty(self, 2) +
+                entries);
     /* A vertex is on the frontier once for each distinct distance from the batch's sources. */
     const double batch = fmin(ceil(self->rows / self->resources->threads), TROPIC_SEARCH_BITS);
     const double visits = fmin(batch, probed > 0 ? 1 + probed / 2 : batch);
     return waves(self, fmax(batch, 1)) *
-           (visits * (self->n * VISIT + self->m * SPREAD) + batch * (cols * SPREAD + entries));
+           (visits * (self->n * VISIT + self->m * SPREAD) * cache_penalty(self, 4) +
+            batch * (cols * SPREAD + entries));
 }
 
 /* What whole rows cost beyond their sweeps. */
@@ -112,16 +122,18 @@ static double eliminating_time(const model *self, double arcs)
     return self->solver->sweeps ? 0 : self->n * ELIMINATE_VERTEX + arcs * ELIMINATE_ARC;
 }
 
-/* Without an ordering, all that is known is that the core is no larger than the graph. */
-static double elimination_time(const model *self)
+/* Without an ordering, all that is known is that the core is no larger than the graph. Asking for
+ * the free memory takes as long as a small search, so a time past `rival` is not checked. */
+static double elimination_time(const model *self, double rival)
 {
     const tropic_solver *solver = self->solver;
     const double core =
         solver->sweeps ? (double)solver->core_count : self->n - (double)solver->narrow_count;
-    if (!fits(self->resources, core * core * 4 * self->width / self->holders))
-        return INFINITY;
-    return (solver->narrow_count ? eliminating_time(self, solver->narrow_arcs) : 0) +
-           core_time(self, core, solver->narrow_arcs);
+    const double time = (solver->narrow_count ? eliminating_time(self, solver->narrow_arcs) : 0) +
+                        core_time(self, core, solver->narrow_arcs);
+    return time > rival || fits(self->resources, core * core * 4 * self->width / self->holders)
+               ? time
+               : INFINITY;
 }
 
 static double tree_time(const model *self)
@@ -239,12 +251,17 @@ void tropic_insist_on_tree(tropic_comm *comm, tropic_solver *solver,
 
 /* ---- Choosing ---- */
 
+static double ordering_time(const model *self)
+{
+    return self->n * ORDER_VERTEX + self->m * ORDER_EDGE;
+}
+
 static void order_if_it_pays(tropic_comm *comm, const model *self, double best)
 {
     tropic_solver *solver = self->solver;
     const tropic_mark mark = comm->held;
     if (!solver->tree.nodes && best > 4 * solver->ordering_allowance &&
-        self->n * ORDER_VERTEX + self->m * ORDER_EDGE <= SPECULATION * best && can_order(solver) &&
+        ordering_time(self) <= SPECULATION * best && can_order(solver) &&
         fits(self->resources, ordering_bytes(&solver->edges)))
         try_ordering(comm, solver, self->resources, best);
     tropic_release(comm, mark);
@@ -257,8 +274,9 @@ static void eliminate_if_it_pays(tropic_comm *comm, const model *self, double be
 {
     tropic_solver *solver = self->solver;
     const double bytes = 200 * (self->n + self->m);
-    if (!solver->is_directed || solver->sweeps || !fits(self->resources, bytes) ||
-        eliminating_time(self, solver->narrow_arcs) > SPECULATION * best)
+    if (!solver->is_directed || solver->sweeps ||
+        eliminating_time(self, solver->narrow_arcs) > SPECULATION * best ||
+        !fits(self->resources, bytes))
         return;
     const int64_t limit =
         (int64_t)fmin(cbrt(best * self->cores * self->resources->ranks / PRODUCT_UPDATE),
@@ -272,15 +290,17 @@ static void eliminate_if_it_pays(tropic_comm *comm, const model *self, double be
 static double probed_search_time(tropic_comm *comm, const model *self)
 {
     enum { FEWEST_WAVES = 32 };
-    const bool varies = self->question->cutoff.applies ||
-                        tropic_searches_breadth_first(self->solver, self->question);
     if (tropic_obstacle_to_search(self->solver))
         return INFINITY;
-    const bool probes = varies && !self->question->nearest_of &&
-                        self->solver->zones.given.vertices > 0 &&
-                        self->rows >= FEWEST_WAVES * self->resources->threads &&
-                        fits(self->resources, 80 * self->n + 12 * self->m);
-    return search_time(self, probes ? tropic_probe_search(comm, self->solver, self->question) : 0);
+    const double worst = search_time(self, 0);
+    const bool matters = tropic_searches_breadth_first(self->solver, self->question)
+                             ? ordering_time(self) <= SPECULATION * worst
+                             : self->question->cutoff.applies &&
+                                   self->rows >= FEWEST_WAVES * self->resources->threads;
+    if (matters && !self->question->nearest_of && self->solver->zones.given.vertices > 0 &&
+        fits(self->resources, 80 * self->n + 12 * self->m))
+        return search_time(self, tropic_probe_search(comm, self->solver, self->question));
+    return worst;
 }
 
 /* Methods round and break ties differently, and threads must change no bit. So where that matters,
@@ -317,13 +337,14 @@ tropic_method tropic_choose_method(tropic_comm *comm, tropic_solver *solver,
     self.holders = resources->ranks;
     /* Searches so far count too, so that many small questions come to pay for a tree. */
     const double searching = probed_search_time(comm, &self), search = searching + solver->searched;
-    order_if_it_pays(comm, &self, fmin(search, elimination_time(&self)));
+    order_if_it_pays(comm, &self, fmin(search, elimination_time(&self, search)));
     if (!tropic_agree(comm))
         return TROPIC_METHOD_AUTO;
     const double tree = solver->tree.nodes ? tree_time(&self) : INFINITY;
-    eliminate_if_it_pays(comm, &self, fmin(fmin(search, tree), elimination_time(&self)),
+    const double rival = fmin(search, tree);
+    eliminate_if_it_pays(comm, &self, fmin(rival, elimination_time(&self, rival)),
                          options->cycle_vertex);
-    const double elimination = elimination_time(&self);
+    const double elimination = elimination_time(&self, rival);
     if (tree < INFINITY && tree <= elimination &&
         tree <= (solver->factor.is_current ? searching : search))
         return TROPIC_METHOD_TREE;

@@ -1,8 +1,8 @@
 #include "closure/sparse/weights.h"
 
-tropic_weight_profile tropic_profile_weights(const tropic_algebra *given, const tropic_edges *edges)
+static inline __attribute__((always_inline)) tropic_weight_profile
+profile(tropic_algebra algebra, const tropic_edges *edges)
 {
-    const tropic_algebra algebra = *given;
     tropic_weight_profile found = {algebra.one, algebra.one, .is_uniform = true,
                                    .improving_loop = -1};
     bool is_first = true;
@@ -24,4 +24,10 @@ tropic_weight_profile tropic_profile_weights(const tropic_algebra *given, const 
     }
     found.improves = tropic_beats(&algebra, found.best, algebra.one);
     return found;
+}
+
+tropic_weight_profile tropic_profile_weights(const tropic_algebra *algebra,
+                                             const tropic_edges *edges)
+{
+    return TROPIC_WITH_USUAL_TYPES(algebra, profile, edges);
 }

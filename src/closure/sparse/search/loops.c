@@ -182,7 +182,7 @@ static int64_t breadth_first(tropic_semiring semiring, const tropic_search *sear
         }
         if (found > 0 && distance == zero)
             return ELEMENT_IS_INTEGER && !search->cutoff.applies ? -1 : levels;
-        if (found == 0 || missing == 0 ||
+        if (found == 0 || missing == 0 || levels + 1 == search->most_levels ||
             (search->cutoff.applies &&
              scalar_beats(semiring, narrowed(search->cutoff.limit), distance)))
             return levels;

@@ -13,6 +13,7 @@ typedef struct tropic_search {
      * search ends when it has them. */
     const int32_t *slot_of;
     int64_t slots;
+    int64_t most_levels; /* of a breadth-first search, or 0 for all */
 } tropic_search;
 
 /* Each has an item for each vertex. Between searches every distance is the zero. */

@@ -155,8 +155,8 @@ static const int32_t *want_targets(tropic_comm *comm, const tropic_question *que
 
 static tropic_search search_for(tropic_comm *comm, tropic_solver *solver, tropic_cutoff cutoff)
 {
-    return (tropic_search){*tropic_edge_lists(comm, solver, TROPIC_OUT_EDGES), cutoff, NULL,
-                           solver->edges.vertices};
+    return (tropic_search){*tropic_edge_lists(comm, solver, TROPIC_OUT_EDGES), cutoff,
+                           .slots = solver->edges.vertices};
 }
 
 tropic_table *tropic_open_search_table(tropic_comm *comm, tropic_solver *solver,
@@ -200,7 +200,8 @@ double tropic_probe_search(tropic_comm *comm, tropic_solver *solver,
     const tropic_algebra *algebra = &solver->algebra;
     const tropic_search_loops *loops = all_loops[algebra->type];
     const tropic_mark mark = comm->held;
-    const tropic_search search = search_for(comm, solver, question->cutoff);
+    tropic_search search = search_for(comm, solver, question->cutoff);
+    search.most_levels = 2L * TROPIC_SEARCH_BITS; /* past which sources share nothing */
     const int64_t n = search.slots;
     int32_t sources[PROBES];
     for (int i = 0; i < PROBES; i++)
