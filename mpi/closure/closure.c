@@ -161,6 +161,8 @@ tropic_status tropic_mpi_sparse_closure(tropic_mpi_grid *grid, tropic_context *c
     tropic_sign(signature, "options", "block", known.block);
     tropic_sign(signature, "options", "method", known.order ? -1 : (int)known.method);
     tropic_sign(signature, NULL, "whether nearest_of is set", known.nearest_of > 0);
+    tropic_sign(signature, NULL, "whether predecessors go with nearest_of",
+                known.nearest_of > 0 && known.predecessors);
     known.first_pivot = 0;
     if (tropic_mpi_share_devices(comm) && solver &&
         number_rows(comm, edges->vertices, distances, &known))

@@ -1,8 +1,12 @@
 add_library(tropic_closure_tests OBJECT
-  graphs.c main.c oracle.c pitfalls.c questions.c random_graphs.c solvers.c stopping.c tables.c
-  ways.c)
+  graphs.c main.c oracle.c pitfalls.c questions.c random_graphs.c refusals.c solvers.c stopping.c
+  tables.c watch.c ways.c)
 tropic_configure_target(tropic_closure_tests)
 target_link_libraries(tropic_closure_tests PUBLIC tropic_test_support)
+foreach(call tropic_make_solver tropic_take_order tropic_close_dense tropic_host_memory_left
+    posix_memalign)
+  target_link_options(tropic_closure_tests INTERFACE LINKER:--wrap=${call})
+endforeach()
 
 tropic_add_test_program(test_closure one_process.c one_process_calls.c)
 target_link_libraries(test_closure PRIVATE tropic_closure_tests)
@@ -32,9 +36,8 @@ if(NOT TROPIC_HAVE_MPI)
 endif()
 include(${PROJECT_SOURCE_DIR}/tests/mpi/MpiTest.cmake)
 tropic_add_test_program(test_mpi_closure fake_kernels.c many_ranks.c many_ranks_calls.c
-  many_ranks_jobs.c)
+  many_ranks_jobs.c many_ranks_questions.c)
 target_link_libraries(test_mpi_closure PRIVATE tropic_closure_tests tropic_mpi_harness)
-target_link_options(test_mpi_closure PRIVATE LINKER:--wrap=tropic_make_solver)
 tropic_add_mpi_test(NAME closure.mpi.cpu RANKS 2 4 COMMAND test_mpi_closure cpu)
 tropic_add_mpi_test(NAME closure.mpi.cpu RANKS 1 3 6 COMMAND test_mpi_closure cpu --reduced)
 tropic_add_mpi_test(NAME closure.mpi.short-messages RANKS 3 COMMAND test_mpi_closure cpu --reduced

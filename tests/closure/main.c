@@ -8,6 +8,7 @@ int main(int argc, char **argv)
     failures += test_stopping();
     failures += test_tables();
     failures += test_solvers();
+    failures += test_refusals();
     failures += test_runner_itself();
     runner_close();
     return failures != 0;

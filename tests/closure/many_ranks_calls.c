@@ -1,5 +1,7 @@
 /* What goes wrong on one rank alone. */
 #include "many_ranks.h"
+#include "questions.h"
+#include "watch.h"
 
 static const ref_algebra SHORTEST = {TROPIC_MIN_PLUS, TROPIC_I16};
 
@@ -80,6 +82,70 @@ static void a_device_fails_on_one_rank(void **state)
     graph_free(&graph);
 }
 
+static void a_device_fails_during_a_table(void **state)
+{
+    (void)state;
+    if (!world.is_fake)
+        skip();
+    test_random random = {7};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_LEVEL, 12, 30);
+    table_oracle oracle = oracle_for(&graph, 12);
+    const int holdings = fake_device.holdings;
+    for (int nearest = 0; nearest < 2; nearest++) {
+        table_question question = question_of_rows(&graph, 5, TROPIC_METHOD_TREE);
+        question.nearest = question.wants[OUT_ORIGINS] = nearest;
+        question.wants[OUT_PER_SOURCE] = true;
+        int faults = 0;
+        for (tropic_status status = TROPIC_CUDA_ERROR; status != TROPIC_OK; faults++) {
+            table_run run = table_run_for(&graph, &question);
+            fault_in_next_call = is_last_rank() ? 1 + faults + faults * faults / 8 : 0;
+            status = table_run_go(&run, NULL);
+            if (status == TROPIC_OK)
+                assert_table(&oracle, &run, status);
+            else
+                assert_refused(status, TROPIC_CUDA_ERROR, "an injected fault");
+            assert_int_equal(fake_device.holdings, holdings);
+            table_run_free(&run);
+        }
+        assert_true(faults > 5);
+    }
+    fault_in_next_call = 0;
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
+/* The tree method then eliminates only what is narrow, and the ranks share the top as a core. */
+static void a_top_front_too_large_for_a_rank_is_distributed(void **state)
+{
+    (void)state;
+    enum { VERTICES = 330, KNOWN = 20 };
+    if (world.ranks == 1)
+        skip();
+    test_random random = sweep_seed(8);
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_IMPROVING, VERTICES, 8L * VERTICES);
+    graph.is_zone[1] = true;
+    table_oracle oracle = oracle_for(&graph, KNOWN);
+    watched.memory_left = is_last_rank() ? 160e3 : 0;
+    for (int round = 0; round < sweep_rounds(4); round++) {
+        const table_question question =
+            question_random(&random, &oracle, TROPIC_METHOD_TREE, world.rank);
+        watched.cores_closed = 0;
+        assert_answers(&oracle, &question, NULL);
+        assert_int_equal(watched.cores_closed, 1);
+        assert_in_range(watched.core.distribution.rows.size, 100, VERTICES - 50);
+        assert_true(watched.core.local.rows * watched.core.local.cols <
+                    watched.core.distribution.rows.size * watched.core.distribution.cols.size);
+    }
+    watched.memory_left = is_last_rank() ? 20e3 : 0;
+    const table_question question = question_of_rows(&graph, 1, TROPIC_METHOD_TREE);
+    table_run run = table_run_for(&graph, &question);
+    assert_refused(table_run_go(&run, NULL), TROPIC_OUT_OF_MEMORY, "to order this graph");
+    watched.memory_left = 0;
+    table_run_free(&run);
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
 static void shares_larger_than_the_device_stream(void **state)
 {
     (void)state;
@@ -153,7 +219,9 @@ int test_runner_itself(void)
         cmocka_unit_test(one_rank_asks_to_stop),
         cmocka_unit_test(a_device_fails_on_one_rank),
         cmocka_unit_test(nccl_keeps_a_dense_closure_on_the_devices),
+        cmocka_unit_test(a_device_fails_during_a_table),
+        cmocka_unit_test(a_top_front_too_large_for_a_rank_is_distributed),
         cmocka_unit_test(shares_larger_than_the_device_stream),
     };
-    return cmocka_run_group_tests(calls, NULL, NULL) + run_job_tests();
+    return cmocka_run_group_tests(calls, NULL, NULL) + run_job_tests() + run_question_tests();
 }

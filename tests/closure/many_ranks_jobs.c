@@ -1,37 +1,37 @@
 /* Batch jobs and checkpoints as library calls. */
 #include "many_ranks.h"
+#include "watch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 static const ref_algebra SHORTEST = {TROPIC_MIN_PLUS, TROPIC_I32};
-static char folder[] = "tropic-test-XXXXXX", saved[64], result[64];
-static tropic_mpi_grid *grid;
 
-static int make_folder(void **state)
+test_place job_place;
+
+int make_job_place(void **state)
 {
     (void)state;
-    if (world.rank == 0 && !mkdtemp(folder))
+    job_place = (test_place){"tropic-test-XXXXXX", .grid = default_grid()};
+    if (world.rank == 0 && !mkdtemp(job_place.folder))
         abort();
-    MPI_Bcast(folder, sizeof folder, MPI_CHAR, 0, MPI_COMM_WORLD);
-    snprintf(saved, sizeof saved, "%s/saved", folder);
-    snprintf(result, sizeof result, "%s/d.npy", folder);
-    grid = default_grid();
+    MPI_Bcast(job_place.folder, sizeof job_place.folder, MPI_CHAR, 0, MPI_COMM_WORLD);
+    snprintf(job_place.saved, sizeof job_place.saved, "%s/saved", job_place.folder);
+    snprintf(job_place.result, sizeof job_place.result, "%s/d.npy", job_place.folder);
     return 0;
 }
 
-/* This fails if a test has left a file. */
-static int remove_folder(void **state)
+int remove_job_place(void **state)
 {
     (void)state;
-    tropic_mpi_grid_destroy(grid);
+    tropic_mpi_grid_destroy(job_place.grid);
     MPI_Barrier(MPI_COMM_WORLD);
     if (world.rank != 0)
         return 0;
-    unlink(result);
-    rmdir(saved);
-    return rmdir(folder);
+    unlink(job_place.result);
+    rmdir(job_place.saved);
+    return rmdir(job_place.folder);
 }
 
 static int stop_after_a_step(tropic_phase phase, int64_t done, int64_t total, void *user_data)
@@ -55,10 +55,11 @@ static void a_job_streams_to_a_file_over_many_calls(void **state)
     options.block = 6;
     options.progress = stop_after_a_step;
     options.user_data = &done;
-    assert_ok(tropic_mpi_checkpoint_open(grid, saved, &options.checkpoint));
+    assert_ok(tropic_mpi_checkpoint_open(job_place.grid, job_place.saved, &options.checkpoint));
     for (tropic_status status = TROPIC_STOPPED; status != TROPIC_OK; calls++) {
-        assert_ok(tropic_mpi_output_open(grid, result, &options.distances));
-        status = tropic_mpi_apsp(grid, fixture.context, TROPIC_MIN_PLUS, &options, &report);
+        assert_ok(tropic_mpi_output_open(job_place.grid, job_place.result, &options.distances));
+        status =
+            tropic_mpi_apsp(job_place.grid, fixture.context, TROPIC_MIN_PLUS, &options, &report);
         assert_true(status == TROPIC_OK || (status == TROPIC_STOPPED && report.stop_request == 7));
         assert_int_equal(report.resumed, calls > 0);
         tropic_mpi_output_close(options.distances);
@@ -67,8 +68,9 @@ static void a_job_streams_to_a_file_over_many_calls(void **state)
     assert_true(calls > 3);
     tropic_npy npy;
     test_matrix written = test_matrix_create(TROPIC_I32, VERTICES, VERTICES, 1, LAYOUT_ROWS);
-    assert_ok(tropic_npy_read_header(result, &npy));
-    assert_ok(tropic_npy_read_block(result, &npy, 0, 0, TROPIC_MIN_PLUS, &written.view, NULL));
+    assert_ok(tropic_npy_read_header(job_place.result, &npy));
+    assert_ok(
+        tropic_npy_read_block(job_place.result, &npy, 0, 0, TROPIC_MIN_PLUS, &written.view, NULL));
     for (int64_t at = 0; at < (int64_t)VERTICES * VERTICES; at++)
         assert_int_equal(ref_get(&written.view, 0, at / VERTICES, at % VERTICES).integer,
                          ref_get(&answer.distances.view, 0, at / VERTICES, at % VERTICES).integer);
@@ -81,14 +83,16 @@ static void a_checkpoint_knows_its_closure(void **state)
 {
     (void)state;
     const tropic_mpi_layout layout = {40, 40, 4, 4, 0, 0}, other_layout = {40, 40, 7, 3, 0, 0};
-    spread_matrix weights = spread_create(grid, layout, SHORTEST, DATA_TIES, 1, LAYOUT_ROWS);
-    spread_matrix later = spread_create(grid, layout, SHORTEST, DATA_TIES, 2, LAYOUT_ODD_COLS);
+    spread_matrix weights =
+        spread_create(job_place.grid, layout, SHORTEST, DATA_TIES, 1, LAYOUT_ROWS);
+    spread_matrix later =
+        spread_create(job_place.grid, layout, SHORTEST, DATA_TIES, 2, LAYOUT_ODD_COLS);
     spread_matrix again =
-        spread_create(grid, other_layout, SHORTEST, DATA_TIES, 1, LAYOUT_ODD_COLS);
+        spread_create(job_place.grid, other_layout, SHORTEST, DATA_TIES, 1, LAYOUT_ODD_COLS);
     tropic_context *context = fixture.context;
     tropic_mpi_checkpoint *store = NULL;
     int64_t first = -1;
-    assert_ok(tropic_mpi_checkpoint_open(grid, saved, &store));
+    assert_ok(tropic_mpi_checkpoint_open(job_place.grid, job_place.saved, &store));
     assert_all_refuse(tropic_mpi_checkpoint_save(store, context, &later.matrix, 8),
                       TROPIC_INVALID_ARGUMENT, "tropic_mpi_checkpoint_load");
     assert_ok(tropic_mpi_checkpoint_load(store, context, TROPIC_MIN_PLUS, &weights.matrix, &first));
@@ -100,7 +104,7 @@ static void a_checkpoint_knows_its_closure(void **state)
     assert_ok(tropic_mpi_checkpoint_save(store, context, &later.matrix, 8));
     tropic_mpi_checkpoint_close(store);
 
-    assert_ok(tropic_mpi_checkpoint_open(grid, saved, &store));
+    assert_ok(tropic_mpi_checkpoint_open(job_place.grid, job_place.saved, &store));
     assert_all_refuse(
         tropic_mpi_checkpoint_load(store, context, TROPIC_MIN_PLUS, &later.matrix, &first),
         TROPIC_BAD_FILE, "another graph");
@@ -117,19 +121,6 @@ static void a_checkpoint_knows_its_closure(void **state)
     spread_free(&again);
 }
 
-/* The linker's --wrap sends the library's calls here. */
-static int solvers_made;
-void *real_make(void *comm, tropic_semiring semiring, const void *edges,
-                const void *options) __asm__("__real_tropic_make_solver");
-void *counted_make(void *comm, tropic_semiring semiring, const void *edges,
-                   const void *options) __asm__("__wrap_tropic_make_solver");
-
-void *counted_make(void *comm, tropic_semiring semiring, const void *edges, const void *options)
-{
-    solvers_made++;
-    return real_make(comm, semiring, edges, options);
-}
-
 static void a_matrix_is_closed_by_the_method_asked_for(void **state)
 {
     (void)state;
@@ -139,11 +130,11 @@ static void a_matrix_is_closed_by_the_method_asked_for(void **state)
     graph_answer answer = graph_solve(&graph);
     for (int eliminates = 0; eliminates < 2; eliminates++) {
         closure_run run = closure_run_for(&graph, WAY_IN_PLACE, VERTICES, true, LAYOUT_ROWS);
-        solvers_made = 0;
+        watched.solvers_made = 0;
         run.options.method = eliminates ? TROPIC_METHOD_ELIMINATION : TROPIC_METHOD_DENSE;
         assert_ok(closure_run_go(&run));
         assert_run_gives(&run, &answer);
-        assert_int_equal(solvers_made, eliminates);
+        assert_int_equal(watched.solvers_made, eliminates);
         closure_run_free(&run);
     }
     test_matrix_free(&answer.distances);
@@ -167,8 +158,8 @@ static void a_device_is_divided_among_the_ranks_that_share_it(void **state)
     for (int shared = 0; shared < 2; shared++) {
         tropic_mpi_apsp_report report = TROPIC_MPI_APSP_REPORT_INIT;
         fake_device.identity = (uint64_t)shared;
-        tropic_mpi_closure_estimate(grid, fixture.context, TROPIC_MIN_PLUS, &options, NULL,
-                                    &report);
+        tropic_mpi_closure_estimate(job_place.grid, fixture.context, TROPIC_MIN_PLUS, &options,
+                                    NULL, &report);
         assert_true(report.device_bytes > 0);
         assert_int_equal(report.core_memory, shared ? TROPIC_HOST : TROPIC_DEVICE);
     }
@@ -185,5 +176,5 @@ int run_job_tests(void)
         cmocka_unit_test(a_matrix_is_closed_by_the_method_asked_for),
         cmocka_unit_test(a_device_is_divided_among_the_ranks_that_share_it),
     };
-    return cmocka_run_group_tests(jobs, make_folder, remove_folder);
+    return cmocka_run_group_tests(jobs, make_job_place, remove_job_place);
 }

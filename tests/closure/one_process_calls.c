@@ -1,5 +1,5 @@
 /* The solver's steps, paths, refusals, and being a good guest. */
-#include "runner.h"
+#include "questions.h"
 
 #include <fenv.h>
 #include <omp.h>
@@ -165,6 +165,46 @@ static void threads_and_the_callers_mode_change_no_bit(void **state)
     graph_free(&graph);
 }
 
+/* Floats round, and integers tie, so each output shows which method and path gave it. */
+static void threads_change_no_bit_of_a_table(void **state)
+{
+    (void)state;
+    enum { VERTICES = 400 };
+    if (fixture.is_cuda)
+        skip();
+    tropic_context *const usual = fixture.context;
+    test_random random = sweep_seed(13);
+    for (int round = 0; round < sweep_rounds(10); round++) {
+        const ref_algebra algebra = {round % 4 == 3 ? TROPIC_MAX_MIN : TROPIC_MIN_PLUS,
+                                     round % 2 ? TROPIC_F32 : TROPIC_I32};
+        test_graph graph =
+            graph_shaped(&random, algebra, GRAPH_PLAIN, round % 3 ? SHAPE_GRID : SHAPE_SCATTERED,
+                         VERTICES, 4L * VERTICES);
+        if (round % 2)
+            data_fill(&random, algebra.semiring, DATA_POSITIVE, &graph.weights.view);
+        table_question question = question_of_rows(&graph, 24L << round % 5, TROPIC_METHOD_AUTO);
+        question.method = round % 3 ? TROPIC_METHOD_AUTO : TROPIC_METHOD_TREE;
+        question.targets = (vertex_list){5, true, {399, 7, 210, 7, 100}};
+        question.wants[OUT_PER_SOURCE] = true;
+        question.wants[OUT_SUMS] = round % 4 != 3;
+        table_run runs[2];
+        for (int i = 0; i < 2; i++) {
+            runs[i] = table_run_for(&graph, &question);
+            assert_ok(tropic_context_create(i ? 12 : 1, &fixture.context));
+            const tropic_status status = table_run_go(&runs[i], NULL);
+            tropic_context_destroy(fixture.context);
+            fixture.context = usual;
+            assert_ok(status);
+        }
+        for (int i = 0; i < OUT_COUNT; i++)
+            assert_true(!question.wants[i] ||
+                        ref_same("an output", &runs[0].outputs[i].view, &runs[1].outputs[i].view));
+        table_run_free(&runs[0]);
+        table_run_free(&runs[1]);
+        graph_free(&graph);
+    }
+}
+
 static void paths(void **state)
 {
     (void)state;
@@ -231,6 +271,7 @@ int test_runner_itself(void)
         cmocka_unit_test(a_matrix_larger_than_the_gpu_streams),
         cmocka_unit_test(edges_without_weights_weigh_one),
         cmocka_unit_test(threads_and_the_callers_mode_change_no_bit),
+        cmocka_unit_test(threads_change_no_bit_of_a_table),
         cmocka_unit_test(paths),
         cmocka_unit_test(refusals_name_the_cause),
     };

@@ -1,5 +1,6 @@
 /* Small graphs on which other libraries have gone wrong, with their right values. */
-#include "runner.h"
+#include "questions.h"
+#include "watch.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -216,6 +217,108 @@ static void buffers_outlive_their_transfers(void **state)
         assert_distance(graph_of(I32, 9, COUNT_OF(chain), chain), 0, 8, 36);
 }
 
+/* A project plan, whose start and end are hubs. */
+static void a_hub_stops_no_elimination(void **state)
+{
+    (void)state;
+    const int32_t n = fixture.reduced ? 3000 : 50000;
+    test_edge *edges = test_calloc(2 * (size_t)n, sizeof *edges);
+    for (int32_t v = 2; v < n; v++) {
+        edges[2 * v - 4] = (test_edge){0, v, 1 + v % 5};
+        edges[2 * v - 3] = (test_edge){v, 1, 1 + v % 7};
+    }
+    test_graph graph = graph_of(I32, n, 2L * (n - 2), edges);
+    for (tropic_method method = TROPIC_METHOD_ELIMINATION; method <= TROPIC_METHOD_TREE; method++) {
+        table_question question = question_of_rows(&graph, 1, method);
+        question.targets = (vertex_list){2, true, {1, 13}};
+        table_run run = table_run_for(&graph, &question);
+        watched.core = (tropic_dist_matrix){0};
+        assert_ok(table_run_go(&run, NULL));
+        assert_true(watched.core.distribution.rows.size <= 2);
+        assert_memory_equal(run.outputs[OUT_DISTANCES].view.data, ((int32_t[]){2, 4}), 8);
+        table_run_free(&run);
+    }
+    test_free(edges);
+    graph_free(&graph);
+}
+
+static void a_few_sources_take_a_search_and_no_ordering(void **state)
+{
+    (void)state;
+    const int64_t n = fixture.reduced ? 2000 : 20000;
+    test_random random = {1};
+    test_graph graph = graph_random(&random, I32, GRAPH_PLAIN, n, 6 * n);
+    const table_question question = question_of_rows(&graph, 1, TROPIC_METHOD_AUTO);
+    table_oracle oracle = {&graph, .answer = graph_solve_wide(&graph, 1)};
+    watched.orders_taken = 0;
+    assert_int_equal(assert_answers(&oracle, &question, NULL), TROPIC_METHOD_DIJKSTRA);
+    assert_int_equal(watched.orders_taken, 0);
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
+/* The source is in another component, and the cycle's first sums saturate. */
+static void saturation_hides_no_cycle_from_a_table(void **state)
+{
+    (void)state;
+    test_graph graph = graph_of(
+        I16, 6, EDGES({1, 0, 20000}, {0, 2, 20000}, {2, 3, -20000}, {3, 1, -20001}, {4, 5, 1}));
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_TREE; method++) {
+        table_question question = question_of_rows(&graph, 1, method);
+        question.sources = (vertex_list){1, true, {4}};
+        table_run run = table_run_for(&graph, &question);
+        assert_refused(table_run_go(&run, NULL), TROPIC_IMPROVING_CYCLE, "negative cycle");
+        table_run_free(&run);
+    }
+    graph_free(&graph);
+}
+
+static void paths_cross_no_zone(void **state)
+{
+    (void)state;
+    test_graph graph =
+        graph_of(I32, 5, EDGES({0, 1, 1}, {1, 2, 1}, {0, 3, 2}, {3, 4, 3}, {4, 2, 4}));
+    graph.is_zone[0] = graph.is_zone[1] = graph.is_zone[2] = true;
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_DIJKSTRA; method++) {
+        const table_question question = question_of_rows(&graph, 1, method);
+        table_run run = table_run_for(&graph, &question);
+        assert_ok(table_run_go(&run, NULL));
+        assert_memory_equal(run.outputs[OUT_DISTANCES].view.data, ((int32_t[]){0, 1, 9, 2, 5}), 20);
+        table_run_free(&run);
+    }
+    graph_free(&graph);
+}
+
+/* Each of two sources is a zone, and reaches the other for free. */
+static void the_nearest_crosses_no_zone_that_is_a_source(void **state)
+{
+    (void)state;
+    test_graph graph = graph_of(I32, 4, EDGES({0, 1, 0}, {1, 0, 0}, {0, 2, 1}, {1, 3, 1}));
+    graph.is_zone[0] = graph.is_zone[1] = true;
+    table_oracle oracle = oracle_for(&graph, 4);
+    table_question question = question_of_rows(&graph, 2, TROPIC_METHOD_AUTO);
+    question.nearest = question.wants[OUT_PREDECESSORS] = question.wants[OUT_ORIGINS] = true;
+    assert_answers(&oracle, &question, NULL);
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
+/* The path of -8 from a zone back to itself would cross it. */
+static void a_round_trip_from_a_zone_is_no_cycle(void **state)
+{
+    (void)state;
+    test_graph graph = graph_of(I32, 3, EDGES({0, 1, 1}, {1, 0, -9}, {0, 2, 5}));
+    graph.is_zone[0] = true;
+    table_oracle oracle = oracle_for(&graph, 3);
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_TREE; method++) {
+        table_question question = question_of_rows(&graph, 3, method);
+        question.wants[OUT_SUMS] = question.wants[OUT_PER_SOURCE] = method % 2;
+        assert_answers(&oracle, &question, NULL);
+    }
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
 int test_pitfalls(void)
 {
     const struct CMUnitTest pitfalls[] = {
@@ -233,6 +336,12 @@ int test_pitfalls(void)
         cmocka_unit_test(empty_problems_succeed),
         cmocka_unit_test(times_semirings_refuse_negative_weights),
         cmocka_unit_test(buffers_outlive_their_transfers),
+        cmocka_unit_test(a_hub_stops_no_elimination),
+        cmocka_unit_test(a_few_sources_take_a_search_and_no_ordering),
+        cmocka_unit_test(saturation_hides_no_cycle_from_a_table),
+        cmocka_unit_test(paths_cross_no_zone),
+        cmocka_unit_test(the_nearest_crosses_no_zone_that_is_a_source),
+        cmocka_unit_test(a_round_trip_from_a_zone_is_no_cycle),
     };
     return cmocka_run_group_tests(pitfalls, NULL, NULL);
 }

@@ -65,6 +65,7 @@ int test_random_graphs(void);
 int test_stopping(void);
 int test_tables(void);
 int test_solvers(void);
+int test_refusals(void);
 int test_runner_itself(void); /* what only this runner's calls do */
 
 #endif

@@ -1,5 +1,8 @@
 /* Solvers that are kept. They are local, so under MPI these run on a single rank only. */
 #include "questions.h"
+#include "watch.h"
+
+static const ref_algebra SHORTEST = {TROPIC_MIN_PLUS, TROPIC_I32};
 
 static void skip_on_many_ranks(void)
 {
@@ -86,11 +89,173 @@ static void solvers_unfold_paths_through_wide_fronts(void **state)
     }
 }
 
+static void solvers_keep_their_ordering_for_new_weights(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    enum { VERTICES = 64 };
+    test_random random = {13};
+    test_graph graph = graph_shaped(&random, SHORTEST, GRAPH_PLAIN, SHAPE_GRID, VERTICES, 250);
+    tropic_solver *solver = solver_for(&graph, TROPIC_METHOD_TREE);
+    const table_question question = question_of_rows(&graph, VERTICES, TROPIC_METHOD_AUTO);
+    watched.orders_taken = 0;
+    for (int turn = 0; turn < 2; turn++) {
+        table_oracle oracle = oracle_for(&graph, VERTICES);
+        assert_int_equal(assert_answers(&oracle, &question, solver), TROPIC_METHOD_TREE);
+        assert_solver_path(&oracle, solver, 0, VERTICES / 2);
+        oracle_free(&oracle);
+        /* Also the edges that weighed the zero now weigh 1. */
+        assert_ok(tropic_solver_reweight(solver, NULL, NULL));
+        ref_fill(&graph.weights.view, (ref_value){.integer = 1});
+    }
+    assert_int_equal(watched.orders_taken, 1);
+    tropic_solver_destroy(solver);
+    graph_free(&graph);
+}
+
+static tropic_status ask_one_row(tropic_solver *solver, int16_t row[4], int64_t *cycle_vertex)
+{
+    tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
+    const tropic_matrix distances = tropic_view(row, TROPIC_I16, TROPIC_HOST, 1, 4);
+    options.cycle_vertex = cycle_vertex;
+    return tropic_solver_table(solver, &distances, &options);
+}
+
+static void solvers_recover_from_bad_weights(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    static const struct {
+        int16_t weights[5];
+        tropic_status status;
+        int64_t first, last; /* of the vertices that may be named */
+    } turns[] = {{{1, 2, 3, 4, 0}, TROPIC_OK, -1, -1},
+                 {{1, 2, -3, 4, 0}, TROPIC_IMPROVING_CYCLE, 1, 2},
+                 {{5, -2, 2, 4, 0}, TROPIC_OK, -1, -1},
+                 {{1, 2, 3, 4, -1}, TROPIC_IMPROVING_CYCLE, 3, 3},
+                 {{20000, 20000, 3, 4, 0}, TROPIC_OVERFLOW, -1, -1},
+                 {{20000, 2, 20000, 4, 0}, TROPIC_OK, -1, -1}};
+    test_graph graph = graph_of((ref_algebra){TROPIC_MIN_PLUS, TROPIC_I16}, 4,
+                                EDGES({0, 1, 1}, {1, 2, 1}, {2, 1, 1}, {2, 3, 1}, {3, 3, 1}));
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_TREE; method++) {
+        tropic_solver *solver = solver_for(&graph, method);
+        for (int i = 0; i < COUNT_OF(turns); i++) {
+            const int16_t *weights = turns[i].weights;
+            const tropic_status status = tropic_solver_reweight(solver, weights, NULL);
+            assert_true(status == TROPIC_OK || status == turns[i].status);
+            int16_t row[4];
+            int32_t path[4];
+            int64_t vertex, length;
+            for (int again = 0; again < 2; again++) {
+                assert_int_equal(ask_one_row(solver, row, &vertex), turns[i].status);
+                assert_true(vertex >= turns[i].first && vertex <= turns[i].last);
+            }
+            assert_int_equal(tropic_solver_path(solver, 0, 3, NULL, path, 4, &length),
+                             turns[i].status);
+            if (turns[i].status == TROPIC_OK)
+                assert_true(length == 4 && row[3] == weights[0] + weights[1] + weights[3]);
+        }
+        tropic_solver_destroy(solver);
+    }
+    graph_free(&graph);
+}
+
+static void solvers_keep_their_weights_if_new_ones_are_refused(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    test_graph graph =
+        graph_of((ref_algebra){TROPIC_MIN_TIMES, TROPIC_I16}, 4, EDGES({0, 1, 2}, {1, 3, 3}));
+    tropic_solver *solver = solver_for(&graph, TROPIC_METHOD_TREE);
+    int16_t row[4];
+    assert_refused(tropic_solver_reweight(solver, (int16_t[]){4, -5}, NULL),
+                   TROPIC_INVALID_ARGUMENT, "the weight -5");
+    assert_ok(ask_one_row(solver, row, NULL));
+    assert_int_equal(row[3], 6);
+    tropic_solver_destroy(solver);
+    graph_free(&graph);
+}
+
+/* The steps of the first release, between tables by the later methods. */
+static void solvers_still_close_a_core_in_steps(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    enum { VERTICES = 70 };
+    test_random random = {14};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_LEVEL, VERTICES, 4L * VERTICES);
+    table_oracle oracle = oracle_for(&graph, VERTICES);
+    graph_answer answer = graph_solve(&graph);
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_DIJKSTRA; method++) {
+        tropic_solver *solver = solver_for(&graph, method);
+        table_question question = question_of_rows(&graph, 3, TROPIC_METHOD_TREE);
+        assert_answers(&oracle, &question, solver);
+        tropic_solver_info info = TROPIC_SOLVER_INFO_INIT;
+        assert_ok(tropic_solver_describe(solver, &info));
+        test_matrix core =
+            test_matrix_create(TROPIC_I32, info.core_count, info.core_count, 1, LAYOUT_ROWS);
+        const tropic_matrix placed = fixture_place(&core);
+        assert_ok(tropic_solver_close_core(solver, &placed, NULL));
+        question.method = TROPIC_METHOD_AUTO;
+        assert_answers(&oracle, &question, solver);
+        closure_run run = closure_run_for(&graph, WAY_AUTO, VERTICES, true, LAYOUT_ROWS);
+        run.options.predecessors = &run.predecessors.view;
+        assert_ok(tropic_solver_rows(solver, &placed, &run.distances.view, &run.options));
+        assert_run_gives(&run, &answer);
+        closure_run_free(&run);
+        fixture_release(&core, &placed);
+        test_matrix_free(&core);
+        tropic_solver_destroy(solver);
+    }
+    test_matrix_free(&answer.distances);
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
+/* Each allocation in turn fails, and then the same solver is asked again. */
+static void solvers_outlast_a_lack_of_memory(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    enum { VERTICES = 14 };
+    if (tropic_context_memory(fixture.context) == TROPIC_DEVICE)
+        skip();
+    test_random random = sweep_seed(15);
+    for (int round = 0; round < sweep_rounds(10); round++) {
+        test_graph graph = graph_random(&random, SHORTEST, round % GRAPH_COMPONENTS, VERTICES, 40);
+        graph.is_zone[0] = round % 2;
+        table_oracle oracle = oracle_for(&graph, VERTICES);
+        const table_question question = question_random(&random, &oracle, (round + 3) % 5, 0);
+        int failures = 0;
+        for (bool failed = true; failed; failures++) {
+            tropic_solver *solver = solver_for(&graph, TROPIC_METHOD_AUTO);
+            table_run run = table_run_for(&graph, &question);
+            watched.allocation_fails_in = 1 + failures;
+            const tropic_status status = table_run_go(&run, solver);
+            failed = watched.allocation_fails_in <= 0;
+            watched.allocation_fails_in = 0;
+            if (status != TROPIC_OK)
+                assert_refused(status, TROPIC_OUT_OF_MEMORY, "memory");
+            assert_table(&oracle, &run, status == TROPIC_OK ? status : table_run_go(&run, solver));
+            table_run_free(&run);
+            tropic_solver_destroy(solver);
+        }
+        assert_true(failures > 5);
+        oracle_free(&oracle);
+        graph_free(&graph);
+    }
+}
+
 int test_solvers(void)
 {
     const struct CMUnitTest solvers[] = {
         cmocka_unit_test(solvers_serve_any_sequence_of_calls),
         cmocka_unit_test(solvers_unfold_paths_through_wide_fronts),
+        cmocka_unit_test(solvers_keep_their_ordering_for_new_weights),
+        cmocka_unit_test(solvers_recover_from_bad_weights),
+        cmocka_unit_test(solvers_keep_their_weights_if_new_ones_are_refused),
+        cmocka_unit_test(solvers_still_close_a_core_in_steps),
+        cmocka_unit_test(solvers_outlast_a_lack_of_memory),
     };
     return cmocka_run_group_tests(solvers, NULL, NULL);
 }

@@ -142,7 +142,8 @@ static void prepare_solver(run *self, bool estimates)
     const tropic_closure_options zones = {.no_through = job->no_through,
                                           .no_through_count = job->no_through_count};
     job->solver = tropic_make_solver(comm, job->algebra.semiring, &job->edges, &zones);
-    TROPIC_DO(comm, tropic_check_question(job->solver, &job->question));
+    TROPIC_DO(comm,
+              tropic_check_question(&job->algebra, job->solver->weights.improves, &job->question));
     if (!tropic_agree(comm))
         return;
     /* No method takes less than a search. */

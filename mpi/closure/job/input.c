@@ -188,6 +188,12 @@ void tropic_read_dense(tropic_job *job)
     tropic_move(comm, comm->context, job->weights.local, job->core.local);
     tropic_allreduce(comm, TROPIC_REDUCE_SUM, 1, &job->report.edges);
     job->report.nan_count = job->npy.nan_count;
+    const tropic_algebra *algebra = &job->algebra;
+    const tropic_entry_range *range = &job->dense_range;
+    const bool improves =
+        range->count > 0 &&
+        tropic_beats(algebra, tropic_plus(algebra, range->low, range->high), algebra->one);
+    TROPIC_DO(comm, tropic_check_question(algebra, improves, &job->question));
 }
 
 void tropic_identify(tropic_job *job)

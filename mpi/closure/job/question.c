@@ -87,6 +87,7 @@ void tropic_share_question(tropic_job *job)
     identity->rows = job->report.rows = options->nearest ? 1 : job->source_count;
     identity->cols = job->report.columns = question->cols;
     question->rows = tropic_ceil_div(identity->rows, job->resources.ranks);
+    TROPIC_DO(comm, tropic_check_question(&job->algebra, false, question));
 }
 
 /* Never 0, unless the list is NULL or is for format 1's hash of no sources. */

@@ -208,11 +208,13 @@ static tropic_order try_ordering(tropic_comm *comm, tropic_solver *solver,
     if (!tropic_works(comm))
         return (tropic_order){0};
     const tropic_order order = tropic_take_order(comm, &pattern, limits);
+    if (!tropic_works(comm))
+        return order;
     solver->ordering_allowance = time;
     solver->narrow_count = order.narrow_count;
     solver->narrow_arcs = order.narrow_arcs;
     solver->is_directed = pattern.first[pattern.vertices] > 1.25 * (double)solver->edges.count;
-    if (order.count == pattern.vertices && tropic_works(comm))
+    if (order.count == pattern.vertices)
         tropic_build_tree(comm, &solver->edges, &pattern, order.vertices, &solver->tree);
     if (!tropic_works(comm) || !factor_fits(solver, resources))
         tropic_free_tree(&solver->tree);
@@ -303,8 +305,15 @@ static double probed_search_time(tropic_comm *comm, const model *self)
     return worst;
 }
 
-/* Methods round and break ties differently, and threads must change no bit. So where that matters,
- * the choice is made for a fixed number of them, and for a few ranks as if they were one. */
+/* Methods round differently, and break ties between paths differently. */
+static bool depends_on_method(const tropic_algebra *algebra, const tropic_question *question)
+{
+    return tropic_follows_paths(question) ||
+           (algebra->is_real && (tropic_accumulates(algebra) || question->tallies));
+}
+
+/* Threads must change no bit. So where the method could, the choice is made for a fixed number of
+ * them, and for a few ranks as if they were one. */
 static void assume_usual_machine(tropic_resources *resources, tropic_question *question)
 {
     enum { USUAL_THREADS = 4, FEW_RANKS = 8 };
@@ -330,8 +339,7 @@ tropic_method tropic_choose_method(tropic_comm *comm, tropic_solver *solver,
         return asked;
     tropic_resources machine = *resources;
     tropic_question scaled = *question;
-    if ((solver->algebra.is_real && tropic_accumulates(&solver->algebra)) ||
-        tropic_follows_paths(question))
+    if (depends_on_method(&solver->algebra, question))
         assume_usual_machine(&machine, &scaled);
     model self = model_of(solver, &scaled, &machine);
     self.holders = resources->ranks;

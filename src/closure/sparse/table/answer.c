@@ -113,10 +113,11 @@ void tropic_answer_call(tropic_comm *comm, tropic_solver *solver, const tropic_m
                         const tropic_closure_options *options)
 {
     const tropic_question question = question_in(solver, distances, options);
-    TROPIC_DO(comm, tropic_check_question(solver, &question));
+    TROPIC_DO(comm, tropic_check_question(&solver->algebra, solver->weights.improves, &question));
     const tropic_resources resources = tropic_resources_of(comm);
     /* Only a core has pivots to go on with. */
-    const bool resumes = options->first_pivot > 0 && options->method <= TROPIC_METHOD_ELIMINATION;
+    const bool resumes = options->first_pivot > 0 && options->method <= TROPIC_METHOD_ELIMINATION &&
+                         !(question.nearest_of && question.predecessors);
     tropic_method method =
         resumes ? options->method : choose_together(comm, solver, question, &resources, options);
     if (!tropic_agree(comm))

@@ -135,7 +135,8 @@ tropic_cutoff tropic_cutoff_at(const tropic_algebra *algebra, const double *limi
                      : whole <= (double)algebra->lowest ? algebra->lowest
                                                         : (int64_t)whole;
     }
-    return (tropic_cutoff){tropic_beats(algebra, kept, algebra->zero), kept};
+    return (tropic_cutoff){
+        algebra->sum == TROPIC_OP_OR || tropic_beats(algebra, kept, algebra->zero), kept};
 }
 
 static tropic_status cannot(const char *what, const char *why)
@@ -143,17 +144,20 @@ static tropic_status cannot(const char *what, const char *why)
     return TROPIC_FAIL(TROPIC_UNSUPPORTED, "%s: %s", what, why);
 }
 
-tropic_status tropic_check_question(const tropic_solver *solver, const tropic_question *question)
+tropic_status tropic_check_question(const tropic_algebra *algebra, bool improves,
+                                    const tropic_question *question)
 {
-    const tropic_type type = solver->algebra.type;
+    const tropic_type type = algebra->type;
+    if (algebra->semiring == TROPIC_OR_AND && question->cutoff.applies)
+        return cannot("cutoff is not for or-and", "reachability has no distances");
     if ((type == TROPIC_U32 || type == TROPIC_U64) &&
         (question->skims || question->nearest_of || question->tallies))
         return cannot("sums, nearest_of and per_source are not for u32 or u64",
                       "words of bits are no distances");
-    if (question->predecessors && question->cutoff.applies && solver->weights.improves)
+    if (question->predecessors && question->cutoff.applies && improves)
         return cannot("predecessors cannot go with a cutoff here",
                       "some weights improve a path, which may pass the cutoff and come back");
-    if (question->predecessors && question->nearest_of && solver->weights.improves)
+    if (question->predecessors && question->nearest_of && improves)
         return cannot("predecessors cannot go with nearest_of here",
                       "that takes the method dijkstra, and some weights improve a path");
     return TROPIC_OK;

@@ -27,7 +27,9 @@ void tropic_figures_of(const tropic_algebra *algebra, const tropic_tally *tally,
 /* The cutoff for a number that may be NULL, and is no NaN. */
 tropic_cutoff tropic_cutoff_at(const tropic_algebra *algebra, const double *limit);
 
-/* Refuses outputs that the type or the weights cannot give. */
-tropic_status tropic_check_question(const tropic_solver *solver, const tropic_question *question);
+/* Refuses outputs that the type or the weights cannot give. `improves`: some weight beats the one.
+ */
+tropic_status tropic_check_question(const tropic_algebra *algebra, bool improves,
+                                    const tropic_question *question);
 
 #endif

@@ -32,6 +32,21 @@ static int64_t assign_slots(const tropic_tree *tree, const tropic_question *ques
     return count;
 }
 
+/* A dry run has no arrays, so it counts in some of its own. */
+static int64_t count_slots(const tropic_tree *tree, const tropic_question *question, int64_t *slots,
+                           bool *repeats)
+{
+    tropic_comm alone;
+    tropic_comm_open(&alone, NULL, 1);
+    int32_t *slot_of = tropic_take(&alone, TROPIC_HOST, (tree->vertices + question->cols) * 4);
+    *slots = tree->vertices + question->cols;
+    const int64_t count =
+        slot_of ? assign_slots(tree, question, slot_of, slot_of + tree->vertices, slots, repeats)
+                : tree->vertices;
+    tropic_comm_close(&alone);
+    return count;
+}
+
 static tropic_step step_of(const tropic_tree *tree, int32_t v, int32_t slot)
 {
     const tropic_node *node = &tree->nodes[v];
@@ -95,9 +110,9 @@ static void find_bag_slots(const tropic_tree *tree, const int32_t *slot_of, int3
 static void plan_levels(tropic_comm *comm, const tropic_tree *tree, const int32_t *slot_of,
                         tropic_step *steps, tropic_descent *descent)
 {
-    schedule self = {
-        tree, slot_of, tropic_take_array(comm, tree->vertices, sizeof *self.work), steps,
-        .run_first = tropic_take_array(comm, descent->step_count + 1, sizeof(int32_t))};
+    schedule self = {tree, slot_of, tropic_take_array(comm, tree->vertices, sizeof *self.work),
+                     steps,
+                     .run_first = tropic_take(comm, TROPIC_HOST, (descent->step_count + 1) * 4)};
     tropic_level *levels = tropic_take_array(comm, MOST_TIERS + 1, sizeof *levels);
     int32_t *at_depth = tropic_take_array(comm, tree->height, sizeof *at_depth);
     int32_t *bag_slots = tropic_take(comm, TROPIC_HOST, tree->list_entries * 4);
@@ -117,7 +132,8 @@ static void plan_levels(tropic_comm *comm, const tropic_tree *tree, const int32_
         find_bag_slots(tree, slot_of, at_depth, bag_slots);
     }
     descent->level_list = levels;
-    descent->run_first = tropic_upload(comm, TROPIC_DEVICE, self.run_first, self.run_count + 1, 4);
+    const int64_t runs = comm->dry ? descent->step_count : self.run_count;
+    descent->run_first = tropic_upload(comm, TROPIC_DEVICE, self.run_first, runs + 1, 4);
     descent->bag_slots = tropic_upload(comm, TROPIC_DEVICE, bag_slots, tree->list_entries, 4);
 }
 
@@ -130,14 +146,14 @@ tropic_descent tropic_take_descent(tropic_comm *comm, const tropic_solver *solve
     int32_t *slot_of = tropic_take(comm, TROPIC_HOST, tree->vertices * 4);
     int32_t *next_column = tropic_take(comm, TROPIC_HOST, question->cols * 4);
     tropic_descent descent = {.height = tree->height,
-                              .step_count =
-                                  tropic_min(tree->vertices, question->cols * tree->height),
                               .cols = question->cols,
                               .is_plain = !solver->weights.improves,
                               .cutoff = question->cutoff};
     bool repeats = false;
-    *slots = tropic_max(descent.step_count, question->cols);
-    if (tropic_works(comm))
+    *slots = 0;
+    if (comm->dry)
+        descent.step_count = count_slots(tree, question, slots, &repeats);
+    else if (tropic_works(comm))
         descent.step_count = assign_slots(tree, question, slot_of, next_column, slots, &repeats);
     tropic_step *steps =
         tropic_take(comm, TROPIC_HOST, descent.step_count * (int64_t)sizeof *steps);
