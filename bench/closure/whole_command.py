@@ -126,12 +126,16 @@ def bytes_sent(arguments: argparse.Namespace) -> str:
         graph = Path(folder, "grid.gr")
         output_of([arguments.tropic, "generate", "grid", str(GRID_SIDE), "-o", str(graph)])
         command = apsp(arguments, graph, "cpu") + spread_sources(GRID_SOURCES, GRID_SIDE**2)
-        *printed, counters = output_of(isolated + command, threads=1).splitlines()
-        summary = json.loads("".join(printed))
-        check_equal(summary, timed([*command, "--method", "dijkstra"]).summary)
-    sent = json.loads(counters)[0]["stats64"]["tx"]["bytes"] / 1e6
-    met = verdict(sent <= BYTES_TARGET_MB)
-    return f"{HOSTS} ranks, {summary['method']} | {sent:.2f} MB (<= {BYTES_TARGET_MB}: {met})"
+        searched = timed([*command, "--method", "dijkstra"]).summary
+        reports = []
+        for name, output in (("summed", []), ("written", ["-o", str(Path(folder, "dist.npy"))])):
+            *printed, counters = output_of(isolated + command + output, threads=1).splitlines()
+            summary = json.loads("".join(printed))
+            check_equal(summary, searched)
+            sent = json.loads(counters)[0]["stats64"]["tx"]["bytes"] / 1e6
+            met = verdict(sent <= BYTES_TARGET_MB)
+            reports.append(f"{name} {sent:.2f} MB (<= {BYTES_TARGET_MB}: {met})")
+    return " | ".join([f"{HOSTS} ranks, {summary['method']}", *reports])
 
 
 CASES: dict[str, Callable[[argparse.Namespace], str]] = {

@@ -27,7 +27,7 @@ list(APPEND environment TROPIC_TEST_BUILD=${PROJECT_BINARY_DIR}
 set(run ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py)
 
 foreach(topic apsp checkpoints files kills launch outputs plans questions real_graphs refusals
-    signals slurm tools)
+    signals slurm tools walkthrough)
   tropic_add_test(cli.${topic} COMMAND ${run} test_${topic}.py
     LABELS mpi ENVIRONMENT ${environment})
 endforeach()

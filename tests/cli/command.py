@@ -10,6 +10,7 @@ BUILD = Path(os.environ.get("TROPIC_TEST_BUILD", REPOSITORY / "build")).resolve(
 DATA = Path(os.environ.get("TROPIC_TEST_DATA", REPOSITORY.parent / "shared" / "data")).resolve()
 MPIEXEC = os.environ.get("TROPIC_TEST_MPIEXEC", "mpiexec")
 DEVICE = os.environ.get("TROPIC_TEST_DEVICE", "cpu")
+SWEEP = "TROPIC_TEST_SWEEP" in os.environ  # also the slow combinations
 TROPIC = BUILD / "bin" / "tropic"
 FAULTY = BUILD / "tests" / "bin" / "tropic-faulty"
 

@@ -9,7 +9,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command import BOTH_OUTPUTS, MPIEXEC, WITH_CORE, apsp, command_line, refusal, run
+from command import (
+    BOTH_OUTPUTS,
+    CHECKPOINT,
+    MPIEXEC,
+    ONE_STEP,
+    WITH_CORE,
+    apsp,
+    command_line,
+    refusal,
+    run,
+)
 
 MEASURE = """import os, resource, subprocess, sys
 status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
@@ -17,8 +27,12 @@ os.write(1, b"%d " % (1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_max
 sys.exit(status)"""
 
 
-def cap_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+def cap_memory(mebibytes=2048):
+    resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20, mebibytes << 20))
+
+
+def capped(mebibytes):
+    return {"preexec_fn": lambda: cap_memory(mebibytes)}
 
 
 @pytest.fixture
@@ -41,7 +55,7 @@ def measure(*arguments, ranks=1, **settings):
     ("name", "shape", "options"),
     [
         ("g.npy", ["random", 1500, "--degree", 700], BOTH_OUTPUTS),
-        ("g.gr", ["grid", 60], (*BOTH_OUTPUTS, "--checkpoint", "saved")),
+        ("g.gr", ["grid", 60], (*BOTH_OUTPUTS, *CHECKPOINT)),
         ("g.gr", ["random", 3000], ("-o", "d.npy", *WITH_CORE)),
         ("g.gr", ["random", 60000, "--degree", 2], ("--sources", 1, "--semiring", "or-and")),
     ],
@@ -52,6 +66,58 @@ def test_a_plan_states_at_least_the_peak(name, shape, options, ranks):
     status, log, peak = measure("apsp", name, *options, ranks=ranks)
     assert status == 0, log
     assert peak <= stated <= 1.3 * peak + (24 << 20)
+
+
+@pytest.mark.usefixtures("_plain_allocator")
+@pytest.mark.parametrize(
+    ("method", "options", "ranks"),
+    [
+        ("tree", "--targets @some --no-through @some --along 3=a.npy --per-source s.npy", 1),
+        ("tree", "-o d.npy --pred p.npy", 1),
+        ("tree", "--targets @some -o d.npy", 4),
+        ("dijkstra", "--cutoff 900 --along 3=a.npy", 4),
+        ("dijkstra", "--unweighted --per-source s.npy", 1),
+    ],
+)
+def test_a_plan_names_the_method_and_states_its_peak(method, options, ranks):
+    run("generate", "grid", 200, "-o", "g.txt")
+    np.savetxt("some", range(1, 40000, 250), fmt="%d")
+    job = ["g.txt", "--sources", "@some", *options.split(), "--method", method]
+    plan = apsp(*job, "--dry-run", ranks=ranks)
+    assert (plan["method"], plan["core"]) == (method, 0)
+    assert sorted(os.listdir()) == ["g.txt", "some"]
+    status, log, peak = measure("apsp", *job, ranks=ranks)
+    assert status == 0, log
+    assert peak <= plan["host_bytes_per_rank"] <= 1.3 * peak + (24 << 20)
+    assert plan["output_bytes"] == sum(path.stat().st_size for path in Path().glob("*.npy"))
+
+
+@pytest.mark.parametrize(("sources", "method"), [(["--sources", 1], "dijkstra"), ([], "tree")])
+def test_a_plan_chooses_as_the_job_does(sources, method):
+    run("generate", "grid", 100, "-o", "g.gr")
+    assert f"method     {method}\n" in run("apsp", "g.gr", *sources, "--dry-run").stdout
+    assert apsp("g.gr", *sources)["method"] == method
+
+
+@pytest.mark.usefixtures("_plain_allocator")
+def test_a_job_resumes_where_its_tree_no_longer_fits(monkeypatch):
+    """The top of the tree then becomes a core, which the finished rows never needed."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    run("generate", "random", 3000, "-o", "g.gr")
+    job = ["g.gr", "--sources", "1,2,3,4", "--type", "i64", "--block", 256]
+    tree = [*job, "--method", "tree"]
+    cap = next(m for m in range(180, 0, -20) if apsp(*tree, "--dry-run", **capped(m))["core"])
+    run("apsp", *tree, "--block", 2, *ONE_STEP, status=75)
+    assert "and 2 of 4 rows in" in refusal("apsp", *job, *ONE_STEP, status=75, **capped(cap))
+    searched = apsp(*job, "--method", "dijkstra")
+    assert apsp(*job, *CHECKPOINT)["distance_sum"] == searched["distance_sum"]
+
+
+@pytest.mark.usefixtures("_plain_allocator")
+def test_zones_in_a_matrix_with_too_many_edges_are_refused():
+    """Zones take a matrix as edges, which is all of them on every rank."""
+    np.lib.format.open_memmap("g.npy", "w+", np.int16, (20000, 20000))
+    assert "as a list of edges" in refusal("apsp", "g.npy", "--no-through", 0, **capped(400))
 
 
 @pytest.mark.usefixtures("_plain_allocator")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from command import BOTH_OUTPUTS, METHODS, apsp, refusal, run
+from command import BOTH_OUTPUTS, METHODS, SWEEP, apsp, refusal, run
 from network import Network, Question, dijkstra
 from oracle import INF
 
@@ -76,7 +76,7 @@ def every_question():
             yield flags
 
 
-@pytest.mark.skipif("TROPIC_TEST_SWEEP" not in os.environ, reason="set TROPIC_TEST_SWEEP")
+@pytest.mark.skipif(not SWEEP, reason="set TROPIC_TEST_SWEEP")
 @pytest.mark.parametrize("method", METHODS)
 def test_every_combination(method):
     for seed, flags in enumerate(every_question()):

@@ -5,12 +5,13 @@ import csv
 import numpy as np
 import oracle
 import pytest
-from command import DATA, DEVICE, apsp, refusal
+from command import DATA, DEVICE, SWEEP, apsp, refusal
 
 TABLE = DATA / "expected.tsv"
 ROWS = (
     list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else []
 )
+EVERY_WAY = [(1, "auto"), (4, "auto"), (4, "tree")]
 pytestmark = pytest.mark.skipif(not ROWS, reason=f"no {TABLE}")
 
 
@@ -53,3 +54,29 @@ def test_rome_is_one_file_on_any_ranks():
         figures = apsp(*arguments_for(row), "-o", "dist.npy", ranks=ranks)
         assert figures["distance_sum"] == int(row["sum_finite"])
         assert np.array_equal(np.load("dist.npy"), first)
+
+
+@pytest.mark.parametrize(
+    ("ranks", "method"), [(1, "tree"), (4, "dijkstra"), *(EVERY_WAY if SWEEP else [])]
+)
+@pytest.mark.parametrize(
+    ("name", "check"),
+    [
+        ("USA-road-d.NY.gr.gz", (250000, 75916789855, 1105074)),
+        ("road-FLA-unweighted.mtx.gz", (250000, 111612031, 1452)),
+        ("world_railways.gr.gz", (93857, 194228328300, 6866769)),
+        ("copter2.mtx.gz", (250000, 5288165, 51)),
+    ],
+)
+def test_a_table_of_a_large_graph(name, check, ranks, method):
+    if not (DATA / "large" / name).exists():
+        pytest.skip(f"no {name}")
+    np.savetxt("sources", range(1, 50000, 1000), fmt="%d")
+    np.savetxt("targets", range(1, 50000, 10), fmt="%d")
+    job = [DATA / "large" / name, "--sources", "@sources", "--targets", "@targets", "-o", "d.npy"]
+    figures = apsp(*job, "--method", method, ranks=ranks)
+    assert (figures["reachable_pairs"], figures["distance_sum"], figures["distance_max"]) == check
+    table = oracle.load("d.npy")
+    finite = table[np.isfinite(table)]
+    assert table.shape == (50, 5000)
+    assert (finite.size, finite.sum(), finite.max()) == check

@@ -122,6 +122,10 @@ static void open_npy(tropic_job *job, tropic_semiring semiring)
     job->is_dense = probe.limit < 0;
     if (!job->is_dense)
         tropic_read_npy(comm, &reader, NULL);
+    if (!tropic_agree(comm) && comm->status == TROPIC_OUT_OF_MEMORY && probe.limit == INT64_MAX)
+        tropic_reword(comm, "",
+                      ". Zones, the nearest source and every method but dense take a matrix "
+                      "as a list of edges, which each rank holds whole");
     if (job->is_dense)
         tropic_free_edges(&job->extracted);
     else

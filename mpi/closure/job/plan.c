@@ -221,10 +221,10 @@ void tropic_plan(tropic_job *job, const tropic_setting *setting)
     const char *limit;
     const trial plan = set_out(job, scenario, WHOLE_JOB, &limit);
     const tropic_mpi_apsp_report needs = try_out(&plan);
-    /* Reading and elimination are over, and may have taken more than all that follows. */
-    const double peak =
-        fmax(tropic_resident_bytes() + needs.host_bytes,
-             tropic_peak_resident_bytes() + OWN_BYTES + (scenario->ranks > 1 ? MPI_BYTES : 0));
+    /* Reading and ordering are over, and may have taken more than all that follows. */
+    const bool adds_mpi = scenario->ranks > comm->group.ranks;
+    const double peak = fmax(tropic_resident_bytes() + needs.host_bytes,
+                             tropic_peak_resident_bytes() + OWN_BYTES + (adds_mpi ? MPI_BYTES : 0));
     job->report.host_bytes = reduce_bytes(comm, TROPIC_REDUCE_MAX, peak);
     job->report.device_bytes = needs.device_bytes;
     job->report.block = needs.block;
