@@ -63,6 +63,9 @@ static const struct flag {
     {"help", HELP, APSP | PATH | GEMM | GENERATE | INFO, NULL},
     {"output", OUTPUT, APSP | GEMM | GENERATE, "a file name"},
     {"pred", PRED, APSP, "a file name"},
+    /* These were unambiguous in version 1.0. */
+    {"o", OUTPUT, APSP, "a file name"},
+    {"p", PRED, APSP, "a file name"},
     {"witness", WITNESS, GEMM, "a file name"},
     {"sources", SOURCES, APSP, "V,V,... or @FILE"},
     {"targets", TARGETS, APSP, "V,V,... or @FILE"},

@@ -158,28 +158,36 @@ static outcome explain_stop(const run_state *run, int request)
                 cause, steps_done(report).text, run->shown.given->checkpoint);
 }
 
+/* The library's refusal, in the command's words. */
+static outcome name_flags(void)
+{
+    static const char *const starts[][2] = {
+        {"the method ", "--method "},
+        {"cutoff ", "--cutoff "},
+        {"predecessors cannot go with a cutoff ", "--pred cannot go with --cutoff "}};
+    for (int i = 0; i < COUNT_OF(starts); i++)
+        if (strncmp(failure_message, starts[i][0], strlen(starts[i][0])) == 0)
+            return FAIL(BAD_INPUT, "%s%s", starts[i][1], failure_message + strlen(starts[i][0]));
+    return BAD_INPUT;
+}
+
 static outcome explain(const run_state *run, tropic_status status)
 {
     const tropic_mpi_apsp_report *report = &run->shown.report;
-    const options *given = run->shown.given;
     const outcome result = check_together(status);
     char buffer[TROPIC_GRAPH_NAME_BYTES];
     if (result == STOPPED)
         return explain_stop(run, report->stop_request);
     if (result == CYCLE && report->cycle_vertex >= 0)
         return FAIL(CYCLE, "%s has %s through vertex %s, so paths improve for ever%s",
-                    run->shown.graph.path, improving_cycle(given->graph.semiring),
+                    run->shown.graph.path, improving_cycle(run->shown.given->graph.semiring),
                     input_vertex_name(&run->shown.graph, report->cycle_vertex, buffer),
                     is_float(report->type) ? " (or one within rounding of that)" : "");
     if (status == TROPIC_OVERFLOW) /* The library's message ends with the wider type. */
         return FAIL(FAILED, "overflow: a distance does not fit %s; use --type%s",
                     tropic_type_name(report->type), strrchr(failure_message, ' '));
-    /* Both concern weights that improve a path, and the library checks the cutoff first. */
-    if (status == TROPIC_UNSUPPORTED && given->pred && given->has_cutoff)
-        return FAIL(BAD_INPUT, "--pred with --cutoff: %s", failure_message);
-    if (status == TROPIC_UNSUPPORTED && given->method != TROPIC_METHOD_AUTO)
-        return FAIL(BAD_INPUT, "--method %s: %s", tropic_method_name(given->method),
-                    failure_message);
+    if (status == TROPIC_UNSUPPORTED)
+        return name_flags();
     return status == TROPIC_OUT_OF_MEMORY && !run->works ? BAD_INPUT : result;
 }
 

@@ -116,7 +116,7 @@ def test_what_negative_weights_rule_out_is_refused_by_name():
     message = refusal("apsp", *graph, "--method", "dijkstra", "-o", "d.npy", ranks=2)
     assert "--method dijkstra" in message
     assert "a weight is negative" in message
-    assert "--pred with --cutoff" in refusal("apsp", *graph, *BOTH_OUTPUTS, "--cutoff", 5)
+    assert "--pred cannot go with --cutoff" in refusal("apsp", *graph, *BOTH_OUTPUTS, "--cutoff", 5)
     assert os.listdir() == ["g.csv"]
 
 

@@ -57,6 +57,8 @@ def hollow_npy(n, dtype):
         ("apsp g.txt --sources a --nearest --pred p.npy", "--pred cannot go with --nearest"),
         ("apsp g.txt --nearest", "--nearest needs --sources"),
         ("apsp g.txt --origins o.npy", "--origins needs --nearest"),
+        ("apsp g.txt --cutoff 3 --semiring or-and --method tree", ": --cutoff is not for or-and"),
+        ("apsp g.txt --o d.npy --p d.npy", "both named"),
         ("apsp g.txt --cutoff nan", "--cutoff takes a distance"),
         ("apsp g.txt --cutoff 5km", "--cutoff takes a distance"),
         ("apsp g.txt --method quick", "tree or dijkstra"),
