@@ -34,6 +34,7 @@ tropic_howard tropic_take_howard(tropic_comm *comm, const tropic_event_graph *gr
         .real_biases = tropic_take_array(comm, graph->is_exact ? 0 : n, sizeof(double)),
         .policy = tropic_take_array(comm, n, sizeof(tropic_timed_arc)),
         .before = tropic_take_array(comm, n, sizeof(tropic_timed_arc)),
+        .changed = tropic_take_array(comm, n, sizeof(bool)),
         .successor = tropic_take_array(comm, n, sizeof(int32_t)),
         .waiting = tropic_take_array(comm, n, sizeof(int32_t)),
         .queue = tropic_take_array(comm, n + 1, sizeof(int32_t)),
@@ -109,9 +110,9 @@ static void consider(const tropic_howard *self, int32_t on_cycle, evaluation *fo
 /* Takes back this iteration's choice. */
 static void undo(const tropic_howard *self, int32_t v)
 {
-    if (self->before[v].other >= 0)
+    if (self->changed[v])
         self->policy[v] = self->before[v];
-    self->before[v].other = -1;
+    self->changed[v] = false;
 }
 
 /* Queues each member before its successor, by peeling off leaves. Unlike walks along the policy,
@@ -122,8 +123,11 @@ static int32_t peel(const tropic_howard *self)
     const int32_t *const members = self->members, member_count = self->member_count;
     const int32_t *const successor = self->successor, root = self->root;
     int32_t count = 0;
-    for (int32_t i = 0; i < member_count; i++)
+    for (int32_t i = 0; i < member_count; i++) {
+        if (i + 2 * AHEAD < member_count)
+            __builtin_prefetch(&waiting[successor[members[i + 2 * AHEAD]]]);
         waiting[successor[members[i]]] += members[i] != root;
+    }
     for (int32_t i = 0; i < member_count; i++) {
         queue[count] = members[i];
         count += waiting[members[i]] == 0;
@@ -148,16 +152,18 @@ INLINE evaluation evaluate_as(const tropic_howard *self, bool exact, bool undoes
     for (int32_t i = 0; i < at.member_count; i++) {
         const int32_t v = at.members[i];
         at.successor[v] = at.policy[v].other;
-        at.fate[v] = ADRIFT;
+        at.fate[v] = ROOTED;
         set_bias(&at, exact, v, extended(exact, &at.ratio, &at.policy[v], (tropic_bias){0}));
     }
     const int32_t peeled = peel(self);
-    for (int32_t i = 0; i < at.member_count && peeled < at.member_count; i++) {
+    const bool all_rooted = peeled == at.member_count;
+    for (int32_t i = 0; i < at.member_count && !all_rooted; i++) {
         int32_t v = at.members[i];
         if (at.waiting[v] && !undoes)
             consider(self, v, &found);
         for (; at.waiting[v]; v = at.successor[v]) {
             at.waiting[v] = 0;
+            at.fate[v] = ADRIFT;
             if (undoes)
                 undo(self, v);
         }
@@ -176,6 +182,8 @@ INLINE evaluation evaluate_as(const tropic_howard *self, bool exact, bool undoes
         else
             bias.real += at.real_biases[v];
         set_bias(&at, exact, v, v == at.root ? (tropic_bias){0} : bias);
+        if (all_rooted)
+            continue;
         at.fate[v] = v == at.root ? ROOTED : at.fate[next];
         found.adrift += at.fate[v] == ADRIFT;
     }
@@ -260,9 +268,11 @@ INLINE void improve_as(const tropic_howard *self, bool exact, bool at_once)
             else
                 best.real = bias.real > best.real ? bias.real : best.real;
         }
-        self->before[v] = better ? self->policy[v] : (tropic_timed_arc){.other = -1};
-        if (better)
+        self->changed[v] = better != NULL;
+        if (better) {
+            self->before[v] = self->policy[v];
             self->policy[v] = *better;
+        }
         if (at_once && v != self->root)
             set_bias(self, exact, v, best);
     }
@@ -271,7 +281,7 @@ INLINE void improve_as(const tropic_howard *self, bool exact, bool at_once)
 static bool has_changed(const tropic_howard *self)
 {
     for (int32_t i = 0; i < self->member_count; i++)
-        if (self->members[i] != self->root && self->before[self->members[i]].other >= 0)
+        if (self->members[i] != self->root && self->changed[self->members[i]])
             return true;
     return false;
 }

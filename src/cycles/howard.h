@@ -36,8 +36,8 @@ typedef struct tropic_howard {
     __int128 *whole_biases; /* one of these two */
     double *real_biases;
     tropic_timed_arc *policy;
-    /* What a vertex chose before this iteration; `other` is -1 if the same. */
-    tropic_timed_arc *before;
+    bool *changed;            /* in this iteration */
+    tropic_timed_arc *before; /* its earlier choice, if so */
     int32_t *successor, *waiting, *queue;
     uint8_t *fate;
 } tropic_howard;
