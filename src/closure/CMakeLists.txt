@@ -12,8 +12,8 @@ target_sources(tropic PRIVATE
   sparse/search/bellman_ford.c sparse/search/rows.c
   sparse/table/adapters.c sparse/table/answer.c sparse/table/finish.c sparse/table/question.c
   sparse/table/table.c
-  sparse/tree/arc_sums.c sparse/tree/descent.c sparse/tree/factor.c sparse/tree/order.c
-  sparse/tree/path.c sparse/tree/rows.c sparse/tree/tree.c
+  sparse/tree/descent.c sparse/tree/factor.c sparse/tree/order.c
+  sparse/tree/path.c sparse/tree/rows.c sparse/tree/skims.c sparse/tree/tree.c
   cpu/kernels.c)
 tropic_add_typed_sources(tropic sparse/search/loops.c)
 tropic_add_kernel_sources(tropic cpu/loops.c cpu/tree_loops.c)

@@ -38,7 +38,7 @@ typedef struct tropic_host_batch {
     void *table;           /* [group][column][lane], or NULL */
     tropic_tally *tallies; /* or NULL */
 
-    int64_t skims, arcs; /* only in min-plus, with plain weights and a table */
+    int64_t skims, arcs; /* only in min-plus, with positive weights */
     const double *arc_sums;
     double *label_sums, *distance_sums, *table_sums;
 } tropic_host_batch;

@@ -16,7 +16,7 @@
 static const double SETTLE = 60, RELAX = 3, VISIT = 16, SPREAD = 1.5,                /* searches */
     ORDER_VERTEX = 450, ORDER_EDGE = 50, ORDER_READ = 5, FRONT = 150, FRONT_ARC = 6, /* the tree */
     STEP = 15, STEP_ARC = 2.5, ELIMINATE_VERTEX = 1500, ELIMINATE_ARC = 150, LANE_ARC = 0.06,
-                    PRODUCT_UPDATE = 0.02, ROW_ENTRY = 0.7, PATH_ENTRY = 3;
+                    PRODUCT_UPDATE = 0.02, ROW_ENTRY = 0.7, PATH_ENTRY = 6;
 
 /* A GPU does products and sweeps as fast as this many cores. */
 static const double GPU_CORES = 150;

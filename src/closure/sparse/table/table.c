@@ -4,6 +4,7 @@
 #include "closure/sparse/search/rows.h"
 #include "closure/sparse/table/adapters.h"
 #include "closure/sparse/tree/rows.h"
+#include "closure/sparse/tree/skims.h"
 #include "core/error.h"
 
 static bool answers_whole_rows(const tropic_solver *solver, const tropic_question *question)
@@ -72,7 +73,7 @@ void tropic_ready_method(tropic_comm *comm, tropic_solver *solver, tropic_method
         return;
     /* Middles cost little in a light factor, and spare a later path from redoing it. */
     enum { LIGHT_UPDATES = 256 };
-    solver->wants_middles |= question->skims > 0 ||
+    solver->wants_middles |= (question->skims > 0 && tropic_skims_follow_factor(solver)) ||
                              (solver->is_kept && solver->algebra.type != TROPIC_U32 &&
                               solver->algebra.type != TROPIC_U64 &&
                               solver->tree.updates < LIGHT_UPDATES * (double)solver->tree.vertices);

@@ -24,11 +24,4 @@ void tropic_factorise(tropic_comm *comm, const tropic_algebra *algebra, const tr
 double tropic_factor_bytes(const tropic_tree *tree, tropic_type type, bool with_middles,
                            int threads);
 
-/* In the arena, for each skim, a sum for each arc: of `along` over the first `given` edges on the
- * arc's path. The factor has middles. */
-const double *tropic_take_arc_sums(tropic_comm *comm, const tropic_algebra *algebra,
-                                   const tropic_edges *edges, const tropic_tree *tree,
-                                   const tropic_factor *factor, const double *along, int64_t skims,
-                                   int64_t given);
-
 #endif

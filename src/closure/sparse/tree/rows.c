@@ -5,6 +5,7 @@
 #include "closure/policy.h"
 #include "closure/sparse/lanes.h"
 #include "closure/sparse/tree/descent.h"
+#include "closure/sparse/tree/skims.h"
 #include "closure/workers.h"
 #include "core/arithmetic.h"
 #include "core/view.h"
@@ -21,28 +22,18 @@ typedef struct tree_table {
     tropic_table base;
     tropic_descent descent;
     tropic_csr in_edges;
+    tropic_skimming skimming;
     int workers;
     worker_room *rooms;
     tropic_tally *host_tallies;
     const tropic_answer *answer;
 } tree_table;
 
-/* Sums follow the arcs only where no loop can come for free, even by rounding. */
-static bool follows_arcs(const tropic_solver *solver)
-{
-    const tropic_algebra *algebra = &solver->algebra;
-    const tropic_weight_profile *weights = &solver->weights;
-    const double epsilon = algebra->type == TROPIC_F32 ? 0x1p-23 : 0x1p-52, edges_in_a_path = 1024;
-    return algebra->semiring == TROPIC_MIN_PLUS &&
-           (algebra->is_real ? weights->best.real > weights->worst.real * edges_in_a_path * epsilon
-                             : weights->best.whole > 0);
-}
-
 bool tropic_tree_answers(const tropic_solver *solver, const tropic_question *question)
 {
     if (question->predecessors || solver->may_overflow)
         return tropic_asks_whole_rows(solver, question) && question->distances;
-    return !question->nearest_of && (!question->skims || follows_arcs(solver));
+    return !question->nearest_of && (!question->skims || tropic_tree_can_skim(solver));
 }
 
 static int by_node(const void *x, const void *y)
@@ -95,6 +86,24 @@ static void deliver(tropic_comm *comm, const tree_table *self, const worker_room
                          rows->predecessors);
 }
 
+/* The skims get a sweep of their own. Only the true distances can say what a cutoff leaves. */
+static void sweep_raised(const tree_table *self, tropic_host_batch batch)
+{
+    const tropic_solver *solver = self->base.solver;
+    const void *distances = batch.table;
+    tropic_descent descent = self->descent;
+    descent.up = self->skimming.raised_arcs;
+    descent.down = self->skimming.raised_arcs + solver->tree.arcs;
+    descent.cutoff.applies = false;
+    batch.table = batch.tallies = NULL;
+    tropic_tree_loops_of(TROPIC_I64)->sweep(TROPIC_MIN_PLUS, &descent, &batch);
+    const int64_t entries = tropic_round_up(batch.count, TROPIC_LANES) * descent.cols;
+    for (int64_t i = 0; self->descent.cutoff.applies && i < entries; i++)
+        if (tropic_is_zero(&solver->algebra, tropic_weight_at(&solver->algebra, distances, i)))
+            for (int64_t k = 0; k < batch.skims; k++)
+                batch.table_sums[k * TROPIC_TREE_LANES * descent.cols + i] = NAN;
+}
+
 static void sweep_on_thread(tropic_comm *alone, const void *argument, int64_t task, int worker)
 {
     const tree_table *self = argument;
@@ -108,10 +117,14 @@ static void sweep_on_thread(tropic_comm *alone, const void *argument, int64_t ta
     batch.ancestors = room->ancestors;
     batch.ancestor_count =
         list_ancestors(&solver->tree, batch.sources, batch.count, room->ancestors);
-    batch.table = rows.distances.data ? room->lanes.lanes.data : NULL;
+    batch.table = room->lanes.lanes.cols > 0 ? room->lanes.lanes.data : NULL;
     batch.tallies = rows.tallies;
+    tropic_host_batch own = batch;
+    own.skims = self->skimming.is_raised ? 0 : batch.skims;
     tropic_tree_loops_of(solver->algebra.type)
-        ->sweep(solver->algebra.semiring, &self->descent, &batch);
+        ->sweep(solver->algebra.semiring, &self->descent, &own);
+    if (self->skimming.is_raised)
+        sweep_raised(self, batch);
     deliver(alone, self, room, &rows);
     for (int64_t k = 0; k < batch.skims; k++) {
         const tropic_matrix sums = tropic_view(batch.table_sums + k * TROPIC_TREE_LANES * cols,
@@ -171,22 +184,21 @@ static void open_on_host(tropic_comm *comm, tree_table *self)
     tropic_solver *solver = self->base.solver;
     const tropic_question *question = &self->base.question;
     const tropic_tree *tree = &solver->tree;
-    const tropic_type type = solver->algebra.type;
-    const double *arc_sums =
-        question->skims
-            ? tropic_take_arc_sums(comm, &solver->algebra, &solver->edges, tree, &solver->factor,
-                                   question->along, question->skims, solver->zones.given.count)
-            : NULL;
+    if (question->skims)
+        self->skimming = tropic_take_skimming(comm, solver, question);
+    const bool is_raised = self->skimming.is_raised;
+    const tropic_type type = is_raised ? TROPIC_I64 : solver->algebra.type;
     self->workers =
         (int)tropic_min(tropic_context_threads(&comm->host),
                         tropic_max(1, tropic_ceil_div(question->rows, TROPIC_TREE_LANES)));
     self->rooms = tropic_take_array(comm, self->workers, sizeof *self->rooms);
     self->base.unit = (int64_t)self->workers * TROPIC_TREE_LANES;
     for (int worker = 0; worker < self->workers; worker++) {
-        worker_room room = {
-            .batch = {.skims = question->skims, .arcs = tree->arcs, .arc_sums = arc_sums}};
+        worker_room room = {.batch = {.skims = question->skims,
+                                      .arcs = tree->arcs,
+                                      .arc_sums = self->skimming.arc_sums}};
         room.lanes = tropic_take_lane_room(
-            comm, solver, TROPIC_HOST, question->distances ? question->cols : 0,
+            comm, solver, TROPIC_HOST, question->distances || is_raised ? question->cols : 0,
             question->predecessors,
             question->rows > TROPIC_LANES ? TROPIC_TREE_LANES : TROPIC_LANES, 1);
         room.ancestors = tropic_take(comm, TROPIC_HOST,
