@@ -48,6 +48,8 @@ class Network:
             if i % 7 == 0 and np.ptp(self.weights[self.weights < INF]):
                 lines.append(f"{ends},{self.weights[u, v] + 1:g},0,0")
             lines.append(f"{ends},{self.weights[u, v]:g},{time},{toll}")
+        alone = np.isinf(np.minimum(self.weights, self.weights.T)).all(axis=0)
+        lines += [f"{self.names[v]},{self.names[v]},1,1,1" for v in np.flatnonzero(alone)]
         Path("g.csv").write_text("\n".join(lines) + "\n")
         return ["g.csv", "--weight", "length"]
 
