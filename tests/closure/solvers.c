@@ -143,7 +143,7 @@ static void solvers_recover_from_bad_weights(void **state)
             const int16_t *weights = turns[i].weights;
             const tropic_status status = tropic_solver_reweight(solver, weights, NULL);
             assert_true(status == TROPIC_OK || status == turns[i].status);
-            int16_t row[4];
+            int16_t row[4] = {0};
             int32_t path[4];
             int64_t vertex, length;
             for (int again = 0; again < 2; again++) {
@@ -167,7 +167,7 @@ static void solvers_keep_their_weights_if_new_ones_are_refused(void **state)
     test_graph graph =
         graph_of((ref_algebra){TROPIC_MIN_TIMES, TROPIC_I16}, 4, EDGES({0, 1, 2}, {1, 3, 3}));
     tropic_solver *solver = solver_for(&graph, TROPIC_METHOD_TREE);
-    int16_t row[4];
+    int16_t row[4] = {0};
     assert_refused(tropic_solver_reweight(solver, (int16_t[]){4, -5}, NULL),
                    TROPIC_INVALID_ARGUMENT, "the weight -5");
     assert_ok(ask_one_row(solver, row, NULL));

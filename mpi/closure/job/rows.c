@@ -60,8 +60,8 @@ static void choose_chunk(row_worker *self, const tropic_question *made, int64_t 
      * the job must be quick to stop. */
     enum { SHARED_FILE_BYTES = 32 << 20 };
     const bool shares_files = comm->group.ranks > 1 && job->identity.matrices && !job->checkpoints;
-    const int64_t least =
-        tropic_round_up(1 + shares_files * SHARED_FILE_BYTES / tropic_max(row_bytes, 1), unit);
+    const int64_t least = tropic_round_up(
+        1 + (shares_files ? SHARED_FILE_BYTES : 0) / tropic_max(row_bytes, 1), unit);
     if (!self->finishes)
         self->chunk = tropic_max(1, tropic_min(tropic_max(self->chunk, least), made->rows));
     /* The last rows are shared out evenly, in whole groups of lanes. */

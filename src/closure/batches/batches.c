@@ -3,6 +3,7 @@
 #include "closure/batches/batches.h"
 
 #include "closure/batches/small.h"
+#include "closure/calls/options.h"
 #include "closure/sparse/matrix.h"
 #include "core/arena.h"
 #include "core/arithmetic.h"
@@ -35,16 +36,9 @@ static tropic_status check_batch(tropic_context *context, tropic_semiring semiri
     TROPIC_TRY(tropic_check_square("matrix", matrices));
     TROPIC_TRY(tropic_check_semiring(semiring, matrices->type));
     TROPIC_TRY(tropic_check_restart("first_source", options->first_source, matrices->batch));
-    const char *unserved = options->sources            ? "sources"
-                           : options->targets          ? "targets"
-                           : options->no_through_count ? "no_through"
-                           : options->cutoff           ? "cutoff"
-                           : options->nearest_of       ? "nearest_of"
-                           : options->origins          ? "origins"
-                           : options->per_source       ? "per_source"
-                           : options->sums             ? "sums"
-                           : options->first_pivot      ? "first_pivot"
-                                                       : NULL;
+    const char *unserved = options->sources       ? "sources"
+                           : options->first_pivot ? "first_pivot"
+                                                  : tropic_table_option_in(options);
     if (unserved)
         return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "%s is set, but a batch is closed whole",
                            unserved);

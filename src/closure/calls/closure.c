@@ -35,6 +35,8 @@ tropic_status tropic_closure(tropic_context *context, tropic_semiring semiring,
     TROPIC_DO(&comm, tropic_check_closure_matrix(comm.context, "matrix", matrix));
     TROPIC_DO(&comm, tropic_check_square("matrix", matrix));
     TROPIC_DO(&comm, tropic_check_in_place(comm.context, semiring, matrix, &known));
+    if (!matrix)
+        return tropic_comm_end(&comm);
     TROPIC_DO(&comm, tropic_check_restart("first_pivot", known.first_pivot, matrix->rows));
     if (tropic_works(&comm)) {
         const tropic_dist_matrix whole = tropic_dist_whole(*matrix);

@@ -74,17 +74,22 @@ static tropic_status check_outputs(tropic_context *context, const char *name,
     return tropic_check_apart(3, 2, names, views);
 }
 
+const char *tropic_table_option_in(const tropic_closure_options *options)
+{
+    return options->targets            ? "targets"
+           : options->no_through_count ? "no_through"
+           : options->cutoff           ? "cutoff"
+           : options->nearest_of       ? "nearest_of"
+           : options->origins          ? "origins"
+           : options->per_source       ? "per_source"
+           : options->sums             ? "sums"
+           : options->along            ? "along"
+                                       : NULL;
+}
+
 static tropic_status refuse_table_options(const tropic_closure_options *options)
 {
-    const char *name = options->targets            ? "targets"
-                       : options->no_through_count ? "no_through"
-                       : options->cutoff           ? "cutoff"
-                       : options->nearest_of       ? "nearest_of"
-                       : options->origins          ? "origins"
-                       : options->per_source       ? "per_source"
-                       : options->sums             ? "sums"
-                       : options->along            ? "along"
-                                                   : NULL;
+    const char *name = tropic_table_option_in(options);
     return name ? TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                               "%s is set, but this call gives whole rows; use tropic_solver_table",
                               name)

@@ -12,6 +12,9 @@ tropic_closure_options tropic_read_closure_options(tropic_comm *comm,
 tropic_closure_options tropic_start_closure(tropic_comm *comm,
                                             const tropic_closure_options *callers);
 
+/* The name of an option that is set and is only for tables, or NULL. */
+const char *tropic_table_option_in(const tropic_closure_options *options);
+
 /* An output with a batch of 1. */
 tropic_status tropic_check_closure_matrix(tropic_context *context, const char *name,
                                           const tropic_matrix *matrix);

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-tropic_status tropic_solver_describe(const tropic_solver *described, tropic_solver_info *info)
+tropic_status tropic_solver_describe(const tropic_solver *solver, tropic_solver_info *info)
 {
-    tropic_solver *solver = (tropic_solver *)described; /* the elimination may still be to come */
+    tropic_solver *prepared = (tropic_solver *)solver; /* the elimination may still be to come */
     tropic_comm comm;
     tropic_solver_info ours;
     tropic_comm_begin(&comm, __func__, solver ? solver->context : NULL);
@@ -17,7 +17,7 @@ tropic_status tropic_solver_describe(const tropic_solver *described, tropic_solv
     TROPIC_DO(&comm, tropic_read_options("info", info, &ours, sizeof ours));
     tropic_measure_device(&comm);
     if (tropic_works(&comm) && solver)
-        tropic_provide_core(&comm, solver, &(tropic_closure_options){0});
+        tropic_provide_core(&comm, prepared, &(tropic_closure_options){0});
     if (tropic_works(&comm) && solver && info) {
         ours.order = solver->elimination.vertices;
         ours.order_count = solver->elimination.eliminated;

@@ -257,9 +257,9 @@ TROPIC_INLINE void multiply(tropic_semiring semiring, bool is_biased, int rows, 
                             int32_t count, const int32_t *bag, const element *const *arcs,
                             const element *distances, element *own)
 {
-    const int vectors = rows > 1 ? ROW_VECTORS : VECTORS;
+    const int64_t vectors = rows > 1 ? ROW_VECTORS : VECTORS;
     const vector bias = vector_broadcast(is_biased ? ELEMENT_LOWEST : 0);
-    for (int first = 0; first < WIDTH; first += vectors * LANES) {
+    for (int64_t first = 0; first < WIDTH; first += vectors * LANES) {
         vector total[ROWS * VECTORS];
         TROPIC_UNROLLED
         for (int64_t t = 0; t < rows * vectors; t++) {

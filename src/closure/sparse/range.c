@@ -118,7 +118,7 @@ static double bound_by_components(tropic_comm *comm, components *self)
     self->distance = tropic_take_array(comm, n, sizeof *self->distance);
     self->arrival = tropic_take_array(comm, n, sizeof *self->arrival);
     double most = 0;
-    if (!tropic_works(comm))
+    if (!tropic_works(comm) || !self->lists[TROPIC_OUT_EDGES].first)
         return most;
     sort_by_finish(self);
     for (int64_t i = n - 1; i >= 0; i--)

@@ -17,8 +17,9 @@ TROPIC_INLINE element term_of(tropic_semiring semiring, element x, element y)
 TROPIC_INLINE void take_term(tropic_semiring semiring, element term, int32_t position, element *sum,
                              int32_t *witness)
 {
-    const bool wins = scalar_beats(semiring, term, *sum) |
-                      ((term == *sum) & (term != scalar_zero(semiring)) & (position < *witness));
+    const bool beats = scalar_beats(semiring, term, *sum);
+    const bool wins =
+        beats | ((term == *sum) & (term != scalar_zero(semiring)) & (position < *witness));
     *witness = wins ? position : *witness;
     *sum = scalar_sum(semiring, *sum, term);
 }

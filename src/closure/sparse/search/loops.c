@@ -171,7 +171,7 @@ static int64_t breadth_first(tropic_semiring semiring, const tropic_search *sear
         found += room->next[sources[i]] == 0;
         room->next[sources[i]] |= UINT64_C(1) << i;
     }
-    for (;; levels++, distance = scalar_product(semiring, distance, narrowed(weight))) {
+    for (;; levels++) {
         for (int64_t i = 0; i < found; i++) {
             const int32_t v = room->current[i] = room->upcoming[i];
             const int64_t slot = search->slot_of ? search->slot_of[v] : v;
@@ -187,6 +187,7 @@ static int64_t breadth_first(tropic_semiring semiring, const tropic_search *sear
              scalar_beats(semiring, narrowed(search->cutoff.limit), distance)))
             return levels;
         found = advance(&search->out, room, found);
+        distance = scalar_product(semiring, distance, narrowed(weight));
     }
 }
 

@@ -173,7 +173,7 @@ static void add_node(builder *self, int32_t v)
     tropic_tree *tree = self->tree;
     const int32_t last = (int32_t)tree->supernode_count - 1;
     tropic_supernode *open = last >= 0 ? &tree->supernodes[last] : NULL;
-    const bool has_child = open && tree->nodes[v].first < v;
+    const bool has_child = last >= 0 && tree->nodes[v].first < v;
     if (has_child) {
         const int32_t more = add_neighbours(self, last, v, tree->nodes[v - 1].first - 1,
                                             tree->lists + open->list + open->size);
@@ -185,7 +185,7 @@ static void add_node(builder *self, int32_t v)
             return;
         }
     }
-    if (open)
+    if (last >= 0)
         close_supernode(self, open);
     int32_t *list = tree->lists + tree->list_entries;
     int32_t *end = add_depth(self, last + 1, tree->nodes[v].depth, list);
