@@ -53,6 +53,27 @@ static void dense_graphs(void **state)
     }
 }
 
+static void a_matrix_in_place_by_the_tree_or_a_search(void **state)
+{
+    (void)state;
+    test_random random = {7};
+    for (tropic_method method = TROPIC_METHOD_TREE; method <= TROPIC_METHOD_DIJKSTRA; method++) {
+        test_graph graph =
+            graph_random(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_I32}, GRAPH_LEVEL, 70, 200);
+        graph_answer answer = graph_solve(&graph);
+        closure_run run = closure_run_for(&graph, WAY_IN_PLACE, 70, true, LAYOUT_ODD_COLS);
+        tropic_method used = TROPIC_METHOD_AUTO;
+        run.options.method = method;
+        run.options.method_used = &used;
+        assert_ok(closure_run_go(&run));
+        assert_int_equal(used, method);
+        assert_run_gives(&run, &answer);
+        closure_run_free(&run);
+        test_matrix_free(&answer.distances);
+        graph_free(&graph);
+    }
+}
+
 static void chosen_sources(void **state)
 {
     (void)state;
@@ -149,6 +170,7 @@ int test_random_graphs(void)
         cmocka_unit_test(every_semiring_and_type),
         cmocka_unit_test(large_blocks),
         cmocka_unit_test(dense_graphs),
+        cmocka_unit_test(a_matrix_in_place_by_the_tree_or_a_search),
         cmocka_unit_test(chosen_sources),
         cmocka_unit_test(extreme_integers),
         cmocka_unit_test(rounding),

@@ -113,6 +113,29 @@ static void solvers_keep_their_ordering_for_new_weights(void **state)
     graph_free(&graph);
 }
 
+static void solvers_search_until_a_preparation_would_have_paid(void **state)
+{
+    (void)state;
+    skip_on_many_ranks();
+    enum { VERTICES = 900, MOST_CALLS = 400 };
+    test_random random = {16};
+    test_graph graph =
+        graph_shaped(&random, SHORTEST, GRAPH_PLAIN, SHAPE_GRID, VERTICES, 3L * VERTICES);
+    table_oracle oracle = {&graph, .answer = graph_solve_wide(&graph, 1)};
+    table_question question = question_of_rows(&graph, 1, TROPIC_METHOD_AUTO);
+    question.targets = (vertex_list){2, true, {465, 31}};
+    tropic_solver *solver = solver_for(&graph, TROPIC_METHOD_AUTO);
+    int searches = 0;
+    while (searches < MOST_CALLS &&
+           assert_answers(&oracle, &question, solver) == TROPIC_METHOD_DIJKSTRA)
+        searches++;
+    assert_in_range(searches, 1, MOST_CALLS - 1);
+    assert_int_not_equal(assert_answers(&oracle, &question, solver), TROPIC_METHOD_DIJKSTRA);
+    tropic_solver_destroy(solver);
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
 static tropic_status ask_one_row(tropic_solver *solver, int16_t row[4], int64_t *cycle_vertex)
 {
     tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
@@ -252,6 +275,7 @@ int test_solvers(void)
         cmocka_unit_test(solvers_serve_any_sequence_of_calls),
         cmocka_unit_test(solvers_unfold_paths_through_wide_fronts),
         cmocka_unit_test(solvers_keep_their_ordering_for_new_weights),
+        cmocka_unit_test(solvers_search_until_a_preparation_would_have_paid),
         cmocka_unit_test(solvers_recover_from_bad_weights),
         cmocka_unit_test(solvers_keep_their_weights_if_new_ones_are_refused),
         cmocka_unit_test(solvers_still_close_a_core_in_steps),

@@ -67,7 +67,7 @@ static void tables_by_the_tree_with_figures_and_a_cutoff(void **state)
     }
 }
 
-/* Positive weights in min-plus have ways of their own, for sums and for integers. */
+/* Min-plus without negative weights has ways of its own, for sums and for integers. */
 static void tables_of_shortest_paths(void **state)
 {
     (void)state;
@@ -75,8 +75,9 @@ static void tables_of_shortest_paths(void **state)
     test_random random = sweep_seed(3);
     for (int round = 0; round < sweep_rounds(30); round++) {
         const int64_t n = random_between(&random, 2, 90);
-        test_graph graph = graph_shaped(&random, algebras[round % COUNT_OF(algebras)], GRAPH_PLAIN,
-                                        round % SHAPE_COUNT, n, 3 * n);
+        test_graph graph =
+            graph_shaped(&random, algebras[round % COUNT_OF(algebras)],
+                         round % 7 % 2 ? GRAPH_LEVEL : GRAPH_PLAIN, round % SHAPE_COUNT, n, 3 * n);
         if (round % 4 == 1)
             graph_add_zones(&random, &graph, 6);
         if (round % 4 == 2)
@@ -114,8 +115,10 @@ static void tables_of_large_graphs(void **state)
     test_random random = sweep_seed(4);
     for (int round = 0; round < sweep_rounds(COUNT_OF(cases)); round++) {
         const int i = round % COUNT_OF(cases);
-        test_graph graph = graph_shaped(&random, cases[i].algebra, cases[i].kind, cases[i].shape,
-                                        cases[i].vertices, cases[i].vertices * cases[i].degree);
+        const int64_t n =
+            cases[i].vertices * (round < COUNT_OF(cases) ? 1 : random_between(&random, 1, 6));
+        test_graph graph = graph_shaped(&random, cases[i].algebra, cases[i].kind, cases[i].shape, n,
+                                        n * cases[i].degree);
         if (round % 2)
             graph_add_zones(&random, &graph, 20);
         table_oracle oracle = oracle_for(&graph, KNOWN);
@@ -127,8 +130,7 @@ static void tables_of_large_graphs(void **state)
         question.targets = (vertex_list){.count = 20, .is_listed = true};
         for (int64_t at = 0; at < MOST_LISTED; at++) {
             question.sources.vertices[at] = (int32_t)random_between(&random, 0, KNOWN - 1);
-            question.targets.vertices[at] =
-                (int32_t)random_between(&random, 0, cases[i].vertices - 1);
+            question.targets.vertices[at] = (int32_t)random_between(&random, 0, n - 1);
         }
         if (fixture.is_cuda || !fixture.reduced)
             assert_answers(&oracle, &question, NULL);
@@ -230,6 +232,69 @@ static void tables_report_a_cycle_that_no_source_reaches(void **state)
     }
 }
 
+/* Each weight is exact. The graph has no cycle, which Bellman-Ford could miss among infinities. */
+static void tables_of_floats_at_the_ends_of_their_range(void **state)
+{
+    (void)state;
+    static const double specials[] = {-INFINITY, NAN, 0, 0x1p127};
+    test_random random = sweep_seed(8);
+    for (int round = 0; round < sweep_rounds(4) + 3; round++) {
+        const double special = specials[round % COUNT_OF(specials)];
+        const double usual = round % 4 < 2 ? 1 : 0x1p126;
+        test_graph graph =
+            graph_of(F32, 7,
+                     EDGES({0, 1, usual}, {1, 2, special}, {2, 3, usual}, {0, 3, 3 * usual},
+                           {3, 4, 2 * usual}, {4, 5, 0}, {5, 6, usual}));
+        table_oracle oracle = oracle_for(&graph, 7);
+        table_question question = question_of_rows(&graph, 7, TROPIC_METHOD_TREE);
+        question.wants[OUT_SUMS] = question.wants[OUT_PER_SOURCE] = true;
+        assert_answers(&oracle, &question, NULL);
+        ask_each_method(&random, &oracle, TROPIC_METHOD_ELIMINATION);
+        oracle_free(&oracle);
+        graph_free(&graph);
+    }
+}
+
+/* The sums pass the range of the type, and that of the kernels' partial sums. */
+static void tables_sum_many_long_distances(void **state)
+{
+    (void)state;
+    static const tropic_type types[] = {TROPIC_I16, TROPIC_I32, TROPIC_I64, TROPIC_F32};
+    static const double weights[] = {32000, 0x7ff0ffff, 0x1p62 + 0x1p31, 0x1p127};
+    const int64_t count = fixture.reduced ? 2100 : 1100000;
+    int32_t *targets = test_calloc((size_t)count, sizeof *targets);
+    for (int i = 0; i < 2 * COUNT_OF(types); i++) {
+        const double weight = weights[i / 2];
+        test_graph graph =
+            graph_of((ref_algebra){TROPIC_MIN_PLUS, types[i / 2]}, 2, EDGES({1, 0, weight}));
+        double figures[3] = {0};
+        const tropic_matrix per_source = tropic_view(figures, TROPIC_F64, TROPIC_HOST, 1, 3);
+        const tropic_matrix shape = tropic_view(NULL, graph.edges.type, TROPIC_HOST, 1, count);
+        const tropic_closure_options options = {
+            sizeof options, .method = i % 2 ? TROPIC_METHOD_TREE : TROPIC_METHOD_DIJKSTRA,
+            .sources = (int32_t[]){1}, .targets = targets, .per_source = &per_source};
+        assert_ok(run_sparse_closure(&graph, &shape, &options));
+        assert_true(figures[0] == (double)count && figures[2] == weight);
+        assert_true(figures[1] == (double)count * weight);
+        graph_free(&graph);
+    }
+    test_free(targets);
+}
+
+static void tables_of_a_graph_with_no_vertices(void **state)
+{
+    (void)state;
+    test_graph graph = graph_of(I32, 0, 0, NULL);
+    table_oracle oracle = oracle_for(&graph, 0);
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_DIJKSTRA; method++) {
+        table_question question = question_of_rows(&graph, 0, method);
+        question.has_cutoff = question.wants[OUT_SUMS] = question.wants[OUT_PER_SOURCE] = true;
+        assert_answers(&oracle, &question, NULL);
+    }
+    oracle_free(&oracle);
+    graph_free(&graph);
+}
+
 int test_tables(void)
 {
     const struct CMUnitTest tables[] = {
@@ -240,6 +305,9 @@ int test_tables(void)
         cmocka_unit_test(tables_of_extreme_integers),
         cmocka_unit_test(tables_of_floats_that_round),
         cmocka_unit_test(tables_report_a_cycle_that_no_source_reaches),
+        cmocka_unit_test(tables_of_floats_at_the_ends_of_their_range),
+        cmocka_unit_test(tables_sum_many_long_distances),
+        cmocka_unit_test(tables_of_a_graph_with_no_vertices),
     };
     return cmocka_run_group_tests(tables, NULL, NULL);
 }

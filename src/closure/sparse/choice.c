@@ -356,7 +356,7 @@ tropic_method tropic_choose_method(tropic_comm *comm, tropic_solver *solver,
     if (tree < INFINITY && tree <= elimination &&
         tree <= (solver->factor.is_current ? searching : search))
         return TROPIC_METHOD_TREE;
-    if (searching < INFINITY && searching <= elimination) {
+    if (searching < INFINITY && (solver->closed_core ? searching : search) <= elimination) {
         solver->searched += searching;
         return TROPIC_METHOD_DIJKSTRA;
     }

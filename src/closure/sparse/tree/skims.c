@@ -2,6 +2,7 @@
 
 #include "closure/edges.h"
 
+#include <float.h>
 #include <limits.h>
 
 bool tropic_skims_follow_factor(const tropic_solver *solver)
@@ -30,7 +31,8 @@ static int fraction_bits(const tropic_solver *solver)
             least = fmin(least, value);
         }
     }
-    if (total == 0 || total == INFINITY)
+    /* A float that leaves its range is no path, which the raised weights would not show. */
+    if (total == 0 || total > (algebra->type == TROPIC_F32 ? FLT_MAX : DBL_MAX))
         return total == 0 ? 0 : INT_MIN;
     const int bits = 60 - ilogb(total);
     const bool is_fine = algebra->is_real
