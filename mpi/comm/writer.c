@@ -23,12 +23,22 @@ void tropic_refresh_directory(const char *path)
         close(directory);
 }
 
+/* An NFS 4 server does not recall a delegation for a change through another mount of the same
+ * client. Opening the file to write gives it back. */
+void tropic_refresh_file(const char *path)
+{
+    const int file = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (file >= 0)
+        close(file);
+    tropic_refresh_directory(path);
+}
+
 /* `token` is NULL, or what the file starts with. */
 static tropic_status open_as_well(tropic_writer *writer, const struct timespec *token)
 {
     const char *path = writer->path.text;
     struct timespec found = {0};
-    tropic_refresh_directory(path);
+    tropic_refresh_file(path);
     writer->descriptor = open(path, O_RDWR | O_CLOEXEC);
     const char *fault = writer->descriptor < 0 ? strerror(errno) : NULL;
     if (!fault && token &&

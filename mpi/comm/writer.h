@@ -38,4 +38,7 @@ void tropic_writer_close(tropic_writer *writer);
 /* Makes this node forget what it has cached of the names beside `path`. */
 void tropic_refresh_directory(const char *path);
 
+/* Likewise, and of a job's own file at `path`, which another rank may have replaced. */
+void tropic_refresh_file(const char *path);
+
 #endif

@@ -73,16 +73,29 @@ def test_a_plan_states_at_least_the_peak(name, shape, options, ranks):
     ("method", "options", "ranks"),
     [
         ("tree", "--targets @some --no-through @some --along 3=a.npy --per-source s.npy", 1),
+        ("tree", "--targets @some --along 3=a.npy --columns 1,2,4", 1),
         ("tree", "-o d.npy --pred p.npy", 1),
         ("tree", "--targets @some -o d.npy", 4),
         ("dijkstra", "--cutoff 900 --along 3=a.npy", 4),
-        ("dijkstra", "--unweighted --per-source s.npy", 1),
+        ("dijkstra", "--columns 1,2 --per-source s.npy", 1),
     ],
 )
 def test_a_plan_names_the_method_and_states_its_peak(method, options, ranks):
+    """The fourth column has zeros, for which skims take a second factor."""
     run("generate", "grid", 200, "-o", "g.txt")
+    edges = np.loadtxt("g.txt", int)
+    np.savetxt("g.txt", np.c_[edges, edges[:, 2] // 10], fmt="%d")
     np.savetxt("some", range(1, 40000, 250), fmt="%d")
-    job = ["g.txt", "--sources", "@some", *options.split(), "--method", method]
+    job = [
+        "g.txt",
+        "--columns",
+        "1,2,3",
+        "--sources",
+        "@some",
+        *options.split(),
+        "--method",
+        method,
+    ]
     plan = apsp(*job, "--dry-run", ranks=ranks)
     assert (plan["method"], plan["core"]) == (method, 0)
     assert sorted(os.listdir()) == ["g.txt", "some"]

@@ -29,7 +29,7 @@ def ask(network, flags, *options, **settings):
     ("flags", "ranks", "lightest"), [(TABLE, 4, 1), (TABLE, 1, 0), (NEAREST, 4, 0), (ROUTES, 1, 0)]
 )
 def test_all_flags_combine(flags, ranks, lightest, method):
-    """Without weights of 0, the tree sums skims along its own arcs."""
+    """With weights of 0, the tree's skims come from a second factor."""
     network = Network(lightest=lightest)
     assert ask(network, flags, "--method", method, ranks=ranks)["method"] == method
 
@@ -59,6 +59,21 @@ def test_other_types(kind, method):
     assert (
         ask(Network(seed=2, lightest=1), TABLE, "--type", kind, "--method", method)["type"] == kind
     )
+
+
+@pytest.mark.parametrize(
+    ("flags", "kind", "ranks"),
+    [
+        (TABLE, "f32", 1),
+        (TABLE, "f64", 4),
+        ("--along --cutoff --no-through", "i16", 1),
+        ("--along --targets", "i64", 1),
+    ],
+)
+def test_skims_take_no_turn_round_a_cycle_of_zeros(flags, kind, ranks):
+    network = Network(n=90, seed=4, heaviest=4)
+    assert ((network.weights == 0) & (network.weights.T == 0)).any()
+    ask(network, flags, "--method", "tree", "--type", kind, ranks=ranks)
 
 
 def test_equal_weights_are_searched_breadth_first():

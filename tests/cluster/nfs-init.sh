@@ -32,7 +32,7 @@ hostname guest
 echo '127.0.0.1 localhost guest' >/etc/hosts
 printf '%s\n' root:x:0:0::/root:/bin/sh _rpc:x:105:65534::/run/rpcbind:/bin/false >/etc/passwd
 
-echo '/srv 127.0.0.1(rw,fsid=0,no_root_squash,no_subtree_check,insecure)' >/etc/exports
+echo '/srv 127.0.0.0/8(rw,fsid=0,no_root_squash,no_subtree_check,insecure)' >/etc/exports
 touch /var/lib/nfs/etab /var/lib/nfs/rmtab
 mount -t nfsd nfsd /proc/fs/nfsd
 rpcbind
@@ -43,12 +43,18 @@ rpc.nfsd --grace-time 10 --lease-time 10 4
 echo Y >/proc/fs/nfsd/v4_end_grace
 echo Y >/proc/fs/lockd/nlm_end_grace
 
-for client in 0 1 2 3; do
+# Version 4 knows a client by its host name, and joins mounts of one name or one server address.
+# Clients 4 and 5 are two such mounts, as containers on one node may have.
+for client in 0 1 2 3 4 5; do
     mkdir -p /nfs/3/$client /nfs/4.2/$client /disks/$client
-    options=nosharecache,addr=127.0.0.1
-    mount -t nfs -o vers=3,proto=tcp,mountproto=tcp,$options 127.0.0.1:/srv /nfs/3/$client
-    mount -t nfs4 -o vers=4.2,clientaddr=127.0.0.1,$options 127.0.0.1:/ /nfs/4.2/$client
+    mount -t nfs -o vers=3,proto=tcp,mountproto=tcp,nosharecache,addr=127.0.0.1 \
+        127.0.0.1:/srv /nfs/3/$client
+    host=$((client < 4 ? client + 1 : 5))
+    hostname client$host
+    mount -t nfs4 -o vers=4.2,clientaddr=127.0.0.1,nosharecache,addr=127.0.0.$host \
+        127.0.0.$host:/ /nfs/4.2/$client
 done
+hostname guest
 
 cat >/node <<'END'
 #!/bb/sh

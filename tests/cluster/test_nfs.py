@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
-from command import BOTH_OUTPUTS, run, snapshot
+from command import BOTH_OUTPUTS, CHECKPOINT, ONE_STEP, run, snapshot
 from guest import booted, on_clients
 from rig import FOR_EVER, delay_flushes, save_dense
 
@@ -173,6 +173,16 @@ def test_a_table_resumes_on_other_clients(guest, version):
     job = [*JOBS["table"](), "--block", 20]
     export_inputs(guest)
     assert run_in_steps(guest, version, job, "saved") == 2
+    assert_same(files_in(guest, "/export"), one_ranks_files(*job))
+
+
+def test_a_job_resumes_on_two_mounts_of_one_client(guest):
+    """The server does not tell one that the other has replaced a file."""
+    job = [*JOBS["table"](), "--block", 15]
+    export_inputs(guest)
+    for clients in ([4, 5], [4, 5], [5, 4], [4, 5]):
+        guest.run(on_clients("4.2", clients, *job, *ONE_STEP), status=75)
+    guest.run(on_clients("4.2", [5, 4], *job, *CHECKPOINT))
     assert_same(files_in(guest, "/export"), one_ranks_files(*job))
 
 

@@ -81,6 +81,7 @@ static tropic_status lock_directory(tropic_mpi_checkpoint *store)
 static tropic_status read_manifest(tropic_mpi_checkpoint *store, int64_t *bytes)
 {
     const tropic_filename path = path_of(store, MANIFEST);
+    tropic_refresh_file(path.text);
     if (access(path.text, F_OK) != 0 && errno == ENOENT) {
         for (int file = 0; file < MANIFEST; file++)
             if (access(path_of(store, file).text, F_OK) == 0 &&
@@ -255,7 +256,7 @@ static uint64_t read_rows(tropic_comm *comm, const tropic_mpi_checkpoint *store,
     int file = -1;
     int64_t size, digest = 0;
     tropic_result_header(job, matrix, expected);
-    tropic_refresh_directory(path.text);
+    tropic_refresh_file(path.text);
     TROPIC_DO(comm, tropic_file_open(path.text, &file, &size));
     TROPIC_DO(comm, tropic_file_read_at(path.text, file, 0, sizeof header, header));
     if (memcmp(header, expected, sizeof header) != 0)
