@@ -23,20 +23,21 @@ ROADS = ("rome99.gr", "OL.cedge")
 OPTIONS: dict[str, dict[str, Any]] = {
     "OL.cedge": {"columns": (2, 3, 4), "undirected": True},
     "inf-power.edges": {"undirected": True},
+    "soc-sign-bitcoinotc.csv.gz": {"columns": (1, 2), "unweighted": True},  # negative cycles
 }
 
 
 def compare(name: str, ours: Callable[[], Any], theirs: Callable[[], Any], target: float) -> None:
-    """The best of up to 30 runs in turn, or of as many as fit in a second."""
+    """The best of up to 30 runs in turn, or of as many as fit in a second. A side that is
+    quicker than that runs three times at least."""
     best, deadline = [np.inf, np.inf], time.perf_counter() + 1
-    for _ in range(30):
-        results = []
+    results: list[Any] = [None, None]
+    for turn in range(30):
         for side, work in enumerate((ours, theirs)):
             start = time.perf_counter()
-            results.append(work())
-            best[side] = min(best[side], time.perf_counter() - start)
-        if time.perf_counter() > deadline:
-            break
+            if turn == 0 or start < deadline or (turn < 3 and best[side] < 1):
+                results[side] = work()
+                best[side] = min(best[side], time.perf_counter() - start)
     if not np.allclose(results[0], results[1], rtol=1e-9):
         sys.exit(f"{name}: the results differ")
     ratio = best[0] / best[1]
@@ -52,6 +53,14 @@ def report(path: Path) -> None:
     # A source that reaches much of the graph, so that neither side is timed on its set-up alone.
     component = csgraph.connected_components(graph, connection="strong")[1]
     source = int(np.argmax(component == np.bincount(component).argmax()))
+    if graph.data.min() < 0:
+        compare(
+            "one source",
+            lambda: tropic.csgraph.shortest_path(graph, indices=n - 1),
+            lambda: csgraph.shortest_path(graph, indices=n - 1),
+            ONE_SOURCE,
+        )
+        return
     sources = np.random.default_rng(1).integers(0, n, NEAREST_OF)
     limit = np.sort(csgraph.dijkstra(graph, indices=source))[min(ISOCHRONE_VERTICES, n - 1)]
     solver = tropic.Solver(graph)

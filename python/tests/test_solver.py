@@ -169,3 +169,18 @@ def test_empty_questions_and_refusals(graph):
     ]:
         with pytest.raises(error, match=text):
             call()
+
+
+@pytest.mark.parametrize("weight", [np.nan, np.inf, 0.5, -1.0])
+@pytest.mark.parametrize("place", [1, 37, 99])
+def test_one_odd_weight_among_sorted_edges(place, weight):
+    """Searches read such edges in place, after a scan that takes equal weights in blocks."""
+    steps = np.arange(100)
+    graph = sparse.coo_array((np.ones(100), (steps, steps + 1)), shape=(101, 101))
+    graph.data[place] = weight
+    want = np.r_[0, np.nan_to_num(graph.data, nan=np.inf, posinf=np.inf).cumsum()]
+    assert_array_equal(tropic.shortest_paths(graph, sources=[0, 0]), [want, want])
+    graph.col[place] = place
+    if weight < 0:
+        with pytest.raises(tropic.ImprovingCycleError):
+            tropic.shortest_paths(graph, sources=[0] * 200, cutoff=500)

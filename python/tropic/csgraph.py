@@ -37,13 +37,15 @@ def _edges_of(csgraph: Any, directed: bool, unweighted: bool) -> Edges:
     if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
         raise ValueError("compressed-sparse graph must be shape (N, N)")
     n, count = graph.shape[0], graph.nnz
-    starts = np.repeat(np.arange(n, dtype=np.int32), np.diff(graph.indptr))
+    starts = np.arange(n, dtype=np.int32).repeat(graph.indptr[1:] - graph.indptr[:-1])
     ends = np.ascontiguousarray(graph.indices[:count], np.int32)
     weights = np.ones(count) if unweighted else graph.data[:count].astype(np.float64, copy=False)
     return Edges(n, starts, ends, weights, mirrored=not directed)
 
 
 def _sources_of(indices: ArrayLike | None, n: int) -> NDArray[np.int32]:
+    if type(indices) is int and 0 <= indices < n:
+        return np.array(indices, np.int32)
     sources = np.arange(n) if indices is None else np.array(indices, np.int64)
     if ((sources < -n) | (sources >= n)).any():
         raise ValueError("indices out of range 0...N")

@@ -23,7 +23,11 @@ tropic_status tropic_check_edges(tropic_semiring semiring, const tropic_edges *e
     TROPIC_TRY(tropic_check_present("edges->from", edges->from));
     TROPIC_TRY(tropic_check_present("edges->to", edges->to));
     const tropic_algebra algebra = tropic_algebra_of(semiring, edges->type);
-    for (int64_t e = 0; e < edges->count; e++) {
+    const uint32_t n = (uint32_t)edges->vertices;
+    uint32_t strays = 0; /* by a loop with no exit, which vectorises */
+    for (int64_t e = 0; e < edges->count; e++)
+        strays |= ((uint32_t)edges->from[e] >= n) | ((uint32_t)edges->to[e] >= n);
+    for (int64_t e = 0; strays && e < edges->count; e++) {
         const int32_t from = edges->from[e], to = edges->to[e];
         if (from < 0 || from >= edges->vertices || to < 0 || to >= edges->vertices)
             return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,

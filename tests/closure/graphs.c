@@ -140,6 +140,27 @@ void graph_make_uniform(const test_graph *graph)
             ref_set(&graph->weights.view, 0, 0, e, weight_of(graph, 0));
 }
 
+void graph_sort(test_random *random, const test_graph *graph)
+{
+    int32_t *from = (int32_t *)graph->edges.from, *to = (int32_t *)graph->edges.to;
+    const bool keeps_zeros = random_fraction(random) < 0.25;
+    for (int64_t e = 0; e < graph->edges.count; e++) {
+        const bool repeats =
+            e > 0 && !keeps_zeros && ref_is_zero(graph->algebra, weight_of(graph, e));
+        const int32_t start = from[e - repeats], end = to[e - repeats];
+        const ref_value weight = weight_of(graph, e - repeats);
+        int64_t place = e;
+        for (; place > 0 && from[place - 1] > start; place--) {
+            from[place] = from[place - 1];
+            to[place] = to[place - 1];
+            ref_set(&graph->weights.view, 0, 0, place, weight_of(graph, place - 1));
+        }
+        from[place] = start;
+        to[place] = end;
+        ref_set(&graph->weights.view, 0, 0, place, weight);
+    }
+}
+
 test_matrix graph_matrix(const test_graph *graph, test_layout layout)
 {
     const tropic_edges *edges = &graph->edges;

@@ -55,6 +55,9 @@ test_graph graph_shaped(test_random *random, ref_algebra algebra, graph_kind kin
 /* Gives every edge the first one's weight, unless either is the zero. */
 void graph_make_uniform(const test_graph *graph);
 
+/* Orders the edges as CSR does, and mostly replaces those that weigh the zero by repeats. */
+void graph_sort(test_random *random, const test_graph *graph);
+
 /* Whether the weights have an order, and none beats the one. */
 bool graph_suits_search(const test_graph *graph);
 

@@ -40,6 +40,8 @@ static void solvers_serve_any_sequence_of_calls(void **state)
         const int64_t n = random_between(&random, 1, 36);
         test_graph first = graph_shaped(&random, algebra, (graph_kind)(round % kinds),
                                         round % SHAPE_COUNT, n, 3 * n);
+        if (round % 7 > 4)
+            graph_sort(&random, &first);
         if (round % 7 < 3)
             graph_add_zones(&random, &first, 5);
         tropic_solver *solver = solver_for(&first, method);

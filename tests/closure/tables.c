@@ -21,6 +21,8 @@ static test_graph small_graph(test_random *random, ref_algebra algebra, int roun
     const graph_kind kind = (graph_kind)random_between(random, 0, GRAPH_KIND_COUNT - 1);
     const graph_shape shape = (graph_shape)random_between(random, 0, SHAPE_COUNT - 1);
     const test_graph graph = graph_shaped(random, algebra, kind, shape, n, count);
+    if (random_fraction(random) < 0.5)
+        graph_sort(random, &graph);
     if (kind <= GRAPH_LEVEL && random_fraction(random) < 0.3)
         graph_make_uniform(&graph);
     if (round % 5 < 2)

@@ -16,7 +16,7 @@
 static const double SETTLE = 60, RELAX = 3, VISIT = 16, SPREAD = 1.5,                /* searches */
     ORDER_VERTEX = 450, ORDER_EDGE = 50, ORDER_READ = 5, FRONT = 150, FRONT_ARC = 6, /* the tree */
     STEP = 15, STEP_ARC = 2.5, ELIMINATE_VERTEX = 1500, ELIMINATE_ARC = 150, LANE_ARC = 0.06,
-                    PRODUCT_UPDATE = 0.02, ROW_ENTRY = 0.7, PATH_ENTRY = 6;
+                    PRODUCT_UPDATE = 0.02, ROW_ENTRY = 0.7, PLACE_EDGE = 15, PATH_ENTRY = 6;
 
 /* A GPU does products and sweeps as fast as this many cores. */
 static const double GPU_CORES = 150;
@@ -130,10 +130,24 @@ static double elimination_time(const model *self, double rival)
     const double core =
         solver->sweeps ? (double)solver->core_count : self->n - (double)solver->narrow_count;
     const double time = (solver->narrow_count ? eliminating_time(self, solver->narrow_arcs) : 0) +
+                        (solver->closed_core ? 0 : self->m * PLACE_EDGE) +
                         core_time(self, core, solver->narrow_arcs);
     return time > rival || fits(self->resources, core * core * 4 * self->width / self->holders)
                ? time
                : INFINITY;
+}
+
+/* The nearest is one search, but by other methods a row for each source and a pass over them. */
+static double merging_time(const model *self)
+{
+    return (double)self->question->nearest_of * (double)self->question->cols * PATH_ENTRY;
+}
+
+/* No tree is quicker than this. */
+static double least_tree_time(const model *self)
+{
+    return waves(self, TROPIC_TREE_LANES) * (double)self->question->cols * STEP +
+           merging_time(self);
 }
 
 static double tree_time(const model *self)
@@ -157,7 +171,7 @@ static double tree_time(const model *self)
     const double sweeping = self->resources->on_device ? self->rows / TROPIC_TREE_LANES / GPU_CORES
                                                        : waves(self, TROPIC_TREE_LANES);
     if (is_direct && !self->question->predecessors)
-        return factoring + sweeping * batch +
+        return factoring + sweeping * batch + merging_time(self) +
                self->question->distances * self->rows * (double)self->question->cols * ROW_ENTRY /
                    self->resources->threads;
     return factoring + sweeping * batch + whole_rows_time(self);
@@ -302,7 +316,11 @@ static double probed_search_time(tropic_comm *comm, const model *self)
     if (matters && !self->question->nearest_of && self->solver->zones.given.vertices > 0 &&
         fits(self->resources, 80 * self->n + 12 * self->m))
         return search_time(self, tropic_probe_search(comm, self->solver, self->question));
-    return worst;
+    /* A probe would take as long as these searches, and most cutoffs end one early. */
+    const double USUAL_REACH = 0.02;
+    return self->question->cutoff.applies && self->rows <= TROPIC_FEW_SEARCHES
+               ? search_time(self, USUAL_REACH)
+               : worst;
 }
 
 /* Methods round differently, and break ties between paths differently. */
@@ -357,7 +375,7 @@ tropic_method tropic_choose_method(tropic_comm *comm, tropic_solver *solver,
         tree <= (solver->factor.is_current ? searching : search))
         return TROPIC_METHOD_TREE;
     if (searching < INFINITY && (solver->closed_core ? searching : search) <= elimination) {
-        solver->searched += searching;
+        solver->searched += fmax(searching - least_tree_time(&self), 0);
         return TROPIC_METHOD_DIJKSTRA;
     }
     return TROPIC_METHOD_AUTO;

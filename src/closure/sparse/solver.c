@@ -2,6 +2,7 @@
 
 #include "closure/sparse/elimination/core.h"
 #include "closure/sparse/range.h"
+#include "core/arithmetic.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -56,6 +57,7 @@ void tropic_solver_destroy(tropic_solver *solver)
     tropic_free_zones(&solver->zones);
     tropic_free_holdings(solver->gathered);
     free(solver->path_room);
+    free(solver->sorted_starts);
     free(solver);
 }
 
@@ -77,6 +79,51 @@ const tropic_csr *tropic_edge_lists(tropic_comm *comm, tropic_solver *solver,
     if (!lists->first)
         TROPIC_DO(comm, tropic_group_edges(&solver->algebra, edges, direction, lists));
     return lists;
+}
+
+static bool is_sorted(const int32_t *list, int64_t count)
+{
+    int falls = 0;
+    for (int64_t i = 1; i < count; i++)
+        falls |= list[i] < list[i - 1];
+    return !falls;
+}
+
+static void find_starts(const tropic_edges *edges, int64_t *starts)
+{
+    enum { LEAP = 16 };
+    const int32_t *from = edges->from;
+    const int64_t count = edges->count;
+    for (int64_t e = 0; e < count; e++) {
+        while (e + LEAP < count && from[e + LEAP] == from[e])
+            e += LEAP;
+        starts[from[e] + 1] = e + 1;
+    }
+    for (int64_t v = 0; v < edges->vertices; v++)
+        starts[v + 1] = tropic_max(starts[v + 1], starts[v]);
+}
+
+tropic_csr tropic_search_lists(tropic_comm *comm, tropic_solver *solver)
+{
+    const tropic_edges *edges = &solver->edges;
+    /* Grouping also drops the zero and self-loops, and makes each true byte 1. */
+    const bool are_plain = edges->weights && !solver->weights.has_zero &&
+                           solver->weights.improving_loop < 0 && edges->type != TROPIC_BOOL;
+    if (solver->edge_lists[TROPIC_OUT_EDGES].first || !are_plain ||
+        !(solver->sorted_starts || is_sorted(edges->from, edges->count)))
+        return *tropic_edge_lists(comm, solver, TROPIC_OUT_EDGES);
+    if (comm->dry && !solver->sorted_starts)
+        tropic_take_array(comm, edges->vertices + 1, sizeof(int64_t));
+    if (tropic_works(comm) && !solver->sorted_starts) {
+        solver->sorted_starts =
+            tropic_host_zeros(edges->vertices + 1, sizeof(int64_t), "lists of edges");
+        if (solver->sorted_starts)
+            find_starts(edges, solver->sorted_starts);
+        else
+            tropic_note(comm, TROPIC_OUT_OF_MEMORY);
+    }
+    return (tropic_csr){edges->vertices, solver->sorted_starts, (int32_t *)edges->to,
+                        (void *)edges->weights};
 }
 
 void tropic_learn_range(tropic_comm *comm, tropic_solver *solver, int64_t *cycle_vertex)

@@ -18,6 +18,7 @@ struct tropic_solver {
     tropic_edges edges; /* the caller's, with the zones split */
     tropic_weight_profile weights;
     tropic_csr edge_lists[2]; /* by tropic_direction */
+    int64_t *sorted_starts;   /* each vertex's first edge, if the edges came in that order */
     bool knows_range, may_overflow;
 
     /* The dense and elimination methods. `sweeps` is NULL until they have begun. */
@@ -52,6 +53,9 @@ void tropic_change_weights(tropic_solver *solver, const void *weights);
 /* Local. The solver's lists of edges, made when they are first needed. A dry run counts them. */
 const tropic_csr *tropic_edge_lists(tropic_comm *comm, tropic_solver *solver,
                                     tropic_direction direction);
+
+/* The same for a search, which passes over self-loops, and so can read sorted edges in place. */
+tropic_csr tropic_search_lists(tropic_comm *comm, tropic_solver *solver);
 
 /* Local. Sets may_overflow. Where saturation could hide an improving cycle, it finds that. */
 void tropic_learn_range(tropic_comm *comm, tropic_solver *solver, int64_t *cycle_vertex);

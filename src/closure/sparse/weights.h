@@ -9,6 +9,7 @@ typedef struct tropic_weight_profile {
     tropic_weight best, worst; /* the one, if there are no such edges */
     bool improves;             /* some weight beats the one */
     bool is_uniform;
+    bool has_zero;          /* among all edges */
     int64_t improving_loop; /* a vertex whose self-loop beats the one, or -1 */
 } tropic_weight_profile;
 

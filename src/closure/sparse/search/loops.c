@@ -82,7 +82,10 @@ TROPIC_INLINE int64_t dijkstra_in(tropic_semiring semiring, const tropic_search 
     }
     while (size > 0 && missing > 0) {
         const entry nearest = heap[0];
-        if (--size > 0)
+        size--;
+        if (search.is_uniform)
+            heap++;
+        else if (size > 0)
             remove_first(semiring, heap, places, size);
         room->settled[settled++] = nearest.vertex;
         missing -= !search.slot_of || search.slot_of[nearest.vertex] >= 0;
@@ -98,7 +101,10 @@ TROPIC_INLINE int64_t dijkstra_in(tropic_semiring semiring, const tropic_search 
             distances[v] = term;
             if (predecessors)
                 predecessors[v] = nearest.vertex;
-            sift_up(semiring, heap, places, old == zero ? size++ : places[v], (entry){term, v});
+            if (search.is_uniform)
+                heap[size++] = (entry){term, v};
+            else
+                sift_up(semiring, heap, places, old == zero ? size++ : places[v], (entry){term, v});
         }
     }
     while (size > 0)

@@ -4,7 +4,7 @@
 
 #include "closure/kernels.h"
 
-enum { TROPIC_HEAP_ENTRY_BYTES = 16, TROPIC_SEARCH_BITS = 64 };
+enum { TROPIC_HEAP_ENTRY_BYTES = 16, TROPIC_SEARCH_BITS = 64, TROPIC_FEW_SEARCHES = 4 };
 
 typedef struct tropic_search {
     tropic_csr out;
@@ -14,6 +14,7 @@ typedef struct tropic_search {
     const int32_t *slot_of;
     int64_t slots;
     int64_t most_levels; /* of a breadth-first search, or 0 for all */
+    bool is_uniform;     /* so that Dijkstra's heap can be a plain queue */
 } tropic_search;
 
 /* Each has an item for each vertex. Between searches every distance is the zero. */

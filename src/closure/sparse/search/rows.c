@@ -13,6 +13,7 @@ TROPIC_TYPED_TABLE(tropic_search_loops, all_loops, tropic_search_loops);
 
 typedef struct worker_room {
     tropic_dijkstra_room dijkstra;
+    bool is_clear; /* its distances are */
     tropic_frontier_room frontier;
     void *rows;
 } worker_room;
@@ -42,7 +43,10 @@ const char *tropic_obstacle_to_search(const tropic_solver *solver)
 
 bool tropic_searches_breadth_first(const tropic_solver *solver, const tropic_question *question)
 {
-    return solver->weights.is_uniform && !tropic_follows_paths(question);
+    /* Its bits for every vertex outweigh a search that is alone, or that ends early. */
+    const bool is_small = solver->algebra.sum != TROPIC_OP_OR &&
+                          question->rows <= (question->cutoff.applies ? TROPIC_FEW_SEARCHES : 1);
+    return solver->weights.is_uniform && !tropic_follows_paths(question) && !is_small;
 }
 
 static void *take_for_vertices(tropic_comm *comm, const tropic_solver *solver, size_t item_bytes)
@@ -61,10 +65,13 @@ static tropic_dijkstra_room take_dijkstra_room(tropic_comm *comm, const tropic_s
     room.predecessors = predecessors ? take_for_vertices(comm, solver, sizeof(int32_t)) : NULL;
     room.places = take_for_vertices(comm, solver, sizeof(int32_t));
     room.settled = take_for_vertices(comm, solver, sizeof(int32_t));
-    if (tropic_works(comm))
-        all_loops[algebra->type]->clear(algebra->semiring, room.distances, NULL,
-                                        solver->edges.vertices);
     return room;
+}
+
+static void clear_distances(const tropic_solver *solver, const tropic_dijkstra_room *room)
+{
+    all_loops[solver->algebra.type]->clear(solver->algebra.semiring, room->distances, NULL,
+                                           solver->edges.vertices);
 }
 
 static tropic_frontier_room take_frontier_room(tropic_comm *comm, const tropic_solver *solver)
@@ -83,21 +90,34 @@ static void search_once(tropic_comm *alone, const void *argument, int64_t task, 
     const search_table *self = argument;
     const tropic_algebra *algebra = &self->base.solver->algebra;
     const tropic_search_loops *loops = all_loops[algebra->type];
-    const tropic_dijkstra_room *room = &self->rooms[worker].dijkstra;
     const tropic_answer row = tropic_answer_rows(self->answer, task, 1);
     const int64_t n = self->search.out.count;
-    const int64_t settled = loops->dijkstra(algebra->semiring, &self->search, room, row.sources,
+    worker_room *own = &self->rooms[worker];
+    tropic_dijkstra_room room = own->dijkstra;
+    const bool in_place = row.distances.data && row.distances.col_stride == 1 &&
+                          row.distances.cols == n && !self->base.question.targets;
+    if (in_place)
+        room.distances = row.distances.data;
+    if (in_place || !own->is_clear)
+        clear_distances(self->base.solver, &room);
+    own->is_clear |= !in_place;
+    const int64_t settled = loops->dijkstra(algebra->semiring, &self->search, &room, row.sources,
                                             tropic_max(self->base.question.nearest_of, 1));
     if (settled < 0) {
         tropic_note(alone, tropic_report_overflow(algebra));
         return;
     }
     const bool is_few = settled < n / 8;
-    const tropic_found_row found = {room->distances, room->predecessors,
-                                    self->base.question.targets, is_few ? room->settled : NULL,
-                                    settled};
+    const tropic_found_row found = {
+        room.distances,
+        room.predecessors,
+        self->base.question.targets,
+        is_few ? room.settled : NULL,
+        settled,
+        .is_cut = !tropic_beats(algebra, self->search.cutoff.limit, algebra->one)};
     tropic_finish_row(alone, &self->finisher, worker, &found, &row);
-    loops->clear(algebra->semiring, room->distances, found.reached, is_few ? settled : n);
+    if (!in_place)
+        loops->clear(algebra->semiring, room.distances, found.reached, is_few ? settled : n);
 }
 
 static void search_together(tropic_comm *alone, const void *argument, int64_t task, int worker)
@@ -155,8 +175,9 @@ static const int32_t *want_targets(tropic_comm *comm, const tropic_question *que
 
 static tropic_search search_for(tropic_comm *comm, tropic_solver *solver, tropic_cutoff cutoff)
 {
-    return (tropic_search){*tropic_edge_lists(comm, solver, TROPIC_OUT_EDGES), cutoff,
-                           .slots = solver->edges.vertices};
+    return (tropic_search){tropic_search_lists(comm, solver), cutoff,
+                           .slots = solver->edges.vertices,
+                           .is_uniform = solver->weights.is_uniform};
 }
 
 tropic_table *tropic_open_search_table(tropic_comm *comm, tropic_solver *solver,
@@ -217,9 +238,9 @@ double tropic_probe_search(tropic_comm *comm, tropic_solver *solver,
     } else {
         const tropic_dijkstra_room room = take_dijkstra_room(comm, solver, false);
         for (int i = 0; i < PROBES && tropic_works(comm); i++) {
+            clear_distances(solver, &room);
             const int64_t settled =
                 loops->dijkstra(algebra->semiring, &search, &room, &sources[i], 1);
-            loops->clear(algebra->semiring, room.distances, NULL, n);
             found += (double)(settled < 0 ? n : settled) / (double)(PROBES * n);
         }
     }
@@ -236,6 +257,7 @@ const int32_t *tropic_search_path(tropic_comm *comm, tropic_solver *solver, int3
     const tropic_dijkstra_room room = take_dijkstra_room(comm, solver, true);
     if (!tropic_works(comm))
         return NULL;
+    clear_distances(solver, &room);
     if (all_loops[algebra->type]->dijkstra(algebra->semiring, &search, &room, &source, 1) < 0)
         tropic_note(comm, tropic_report_overflow(algebra));
     *distance = tropic_weight_at(algebra, room.distances, target);

@@ -51,6 +51,8 @@ static inline void gather_items(char *to, const char *from, const int32_t *place
 
 static void gather(void *to, const void *from, const int32_t *places, int64_t count, size_t size)
 {
+    if (to == from)
+        return;
     if (!places)
         memcpy(to, from, (size_t)count * size);
     else if (size == 4)
@@ -177,7 +179,7 @@ void tropic_finish_row(tropic_comm *alone, const tropic_finisher *finisher, int 
     const int64_t count = is_listed ? found->reached_count : question->cols;
     gather(columns.data, found->distances, is_listed ? found->reached : found->columns, count,
            tropic_type_size(algebra->type));
-    if (question->cutoff.applies)
+    if (question->cutoff.applies && !found->is_cut)
         tropic_cut_row(algebra->semiring, algebra->type, question->cutoff.limit, columns.data,
                        count);
     if (row->tallies)

@@ -17,6 +17,7 @@ typedef struct tropic_found_row {
     const int32_t *columns; /* where each column is among the distances; NULL: in order */
     const int32_t *reached; /* all that have a distance, or NULL */
     int64_t reached_count;
+    bool is_cut; /* none is worse than the cutoff */
 } tropic_found_row;
 
 /* The matrices have a row for each worker. */
