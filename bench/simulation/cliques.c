@@ -82,8 +82,8 @@ static void exchange(const group *self)
     for (int i = 0; i < self->count; i++) {
         const tropic_collective *one = &self->members[i];
         flows[i] = one->kind == TROPIC_SEND
-                       ? sg_mailbox_put_async(mailbox(clique, clique->rank, one->peer), one->data,
-                                              (long)one->bytes)
+                       ? sg_mailbox_put_async(mailbox(clique, clique->rank, one->peer),
+                                              clique->shared, (long)one->bytes)
                        : sg_mailbox_get_async(mailbox(clique, one->peer, clique->rank), &nothing);
     }
     for (int i = 0; i < self->count; i++)

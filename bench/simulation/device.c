@@ -31,6 +31,7 @@ typedef struct queue {
 struct tropic_event {
     double time, delay; /* infinite in a backlog; its queue's delay when last asked */
     const queue *delayed_with;
+    bool missed; /* by the last test */
 };
 
 static double time_of(tropic_event *event)
@@ -46,7 +47,8 @@ static void account(queue *line, const operation *next)
 {
     line->end = fmax(line->end, next->earliest) + next->seconds;
     if (next->event)
-        *next->event = (tropic_event){line->end, line->delay, line->parent ? NULL : line};
+        *next->event =
+            (tropic_event){line->end, line->delay, line->parent ? NULL : line, next->event->missed};
 }
 
 static void work_off(int argc, char **argv)
@@ -257,8 +259,10 @@ static tropic_status test_event(tropic_context *context, tropic_event *event, bo
     *reached = time_of(event) <= host_now();
     if (wait)
         abort();
-    if (!*reached)
+    /* After news too, the next yield must not sleep past the event. */
+    if (!*reached || event->missed)
         self->next_event = fmin(self->next_event, event->time);
+    event->missed = !*reached;
     self->awaits_wire |= isinf(event->time);
     return TROPIC_OK;
 }

@@ -81,17 +81,18 @@ static void broadcast(tropic_comm *comm, int root, void *data, int64_t bytes)
 }
 
 static void take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                        int64_t capacity, tropic_panel panels[2])
+                        int64_t capacity, int count, tropic_panel *panels)
 {
     const tropic_mpi_grid *grid = comm->network->grid;
     const tropic_line line =
         dimension == TROPIC_ROWS ? tropic_mpi_grid_col(grid) : tropic_mpi_grid_row(grid);
-    tropic_broadcast spare[2], *taken = tropic_take_array(comm, 2, sizeof *taken);
+    tropic_broadcast spare[2], *taken = tropic_take_array(comm, count, sizeof *taken);
     tropic_broadcast *pair = taken ? taken : spare;
     tropic_broadcast_init(comm, pair, line, capacity * (int64_t)tropic_type_size(type),
                           tropic_transport_of(comm, comm->network->all_on_device), false);
-    tropic_broadcast_init_twin(comm, &pair[1], pair);
-    for (int i = 0; taken && i < 2; i++)
+    if (count == 2)
+        tropic_broadcast_init_twin(comm, &pair[1], pair);
+    for (int i = 0; taken && i < count; i++)
         panels[i].broadcast = &taken[i];
 }
 

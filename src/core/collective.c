@@ -112,20 +112,20 @@ void tropic_redistribute(tropic_comm *comm, const tropic_dist_matrix *from, cons
     tropic_agree(comm);
 }
 
-void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity,
-                              tropic_panel panels[2])
+void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity, int count,
+                              tropic_panel *panels)
 {
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < count; i++)
         panels[i] = (tropic_panel){
             tropic_take_matrix(comm, type, tropic_own_memory(comm), 1, capacity), NULL};
 }
 
 void tropic_take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                        int64_t capacity, tropic_panel panels[2])
+                        int64_t capacity, int count, tropic_panel *panels)
 {
-    tropic_take_local_panels(comm, type, capacity, panels);
+    tropic_take_local_panels(comm, type, capacity, count, panels);
     if (comm->group.ranks > 1)
-        comm->group.table->take_panels(comm, dimension, type, capacity, panels);
+        comm->group.table->take_panels(comm, dimension, type, capacity, count, panels);
 }
 
 void tropic_send_panel(tropic_comm *comm, tropic_panel *panel, tropic_context *queue, int root,

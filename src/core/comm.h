@@ -40,7 +40,7 @@ typedef struct tropic_comm_table {
     void (*redistribute)(tropic_comm *comm, const tropic_dist_matrix *from, const int32_t *rows,
                          const tropic_dist_matrix *to);
     void (*take_panels)(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                        int64_t capacity, tropic_panel panels[2]);
+                        int64_t capacity, int count, tropic_panel *panels);
     void (*send_panel)(tropic_comm *comm, tropic_panel *panel, tropic_context *queue, int root,
                        const tropic_matrix *source);
     tropic_matrix (*receive_panel)(tropic_comm *comm, tropic_panel *panel, tropic_context *queue);
@@ -163,12 +163,12 @@ int64_t tropic_reduced(tropic_comm *comm, tropic_reduce_op op, int64_t value);
 void tropic_redistribute(tropic_comm *comm, const tropic_dist_matrix *from, const int32_t *rows,
                          const tropic_dist_matrix *to);
 
-/* Room for two panels of `capacity` elements, for a line of the grid or for this rank alone. Each
- * is sent only after the other has been received. */
+/* Room for one or two panels of `capacity` elements, for a line of the grid or for this rank alone.
+ * Each is sent only after the one before has been received. */
 void tropic_take_panels(tropic_comm *comm, tropic_dimension dimension, tropic_type type,
-                        int64_t capacity, tropic_panel panels[2]);
-void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity,
-                              tropic_panel panels[2]);
+                        int64_t capacity, int count, tropic_panel *panels);
+void tropic_take_local_panels(tropic_comm *comm, tropic_type type, int64_t capacity, int count,
+                              tropic_panel *panels);
 
 /* Starts a panel on its way from number `root` of the line, which gives the elements as `source`,
  * after the work on `queue`. The others give a view for its shape alone. */

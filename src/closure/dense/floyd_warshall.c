@@ -10,7 +10,7 @@
 #include "core/view.h"
 
 /* Looking ahead keeps two panels of rows and two of columns under way. */
-enum { SLOTS = 2 };
+enum { SLOTS = 2, DIAGONAL = TROPIC_COLS + 1, PANEL_KINDS };
 
 typedef struct step {
     int slot;
@@ -25,13 +25,13 @@ typedef struct schedule {
     tropic_distribution distribution;
     tropic_part place;
     tropic_matrix share;
-    tropic_panel (*panels)[SLOTS]; /* for each dimension and slot */
+    tropic_panel (*panels)[SLOTS]; /* for each dimension, then for the tile; and for each slot */
     int64_t block;
     int64_t offset; /* of a tile's pivots in the whole matrix */
     /* On a GPU the look-ahead has a queue of its own, and runs beside the bulk. */
     tropic_context *bulk_queue, *ahead_queue;
     tropic_event *bulk_queued;
-    tropic_matrix tile, strip;
+    tropic_matrix strip;
     int64_t *cycle;         /* in the context's memory */
     struct schedule *inner; /* for tiles too large for the kernel */
 } schedule;
@@ -135,20 +135,19 @@ static void close_pivot_rows(const schedule *self, const step *next, const tropi
     }
 }
 
-/* The column panel brings the tile to all who hold pivot rows. Each closes it for itself, which
- * takes no longer than waiting for one of them to do it. */
+/* All who hold pivot rows close the tile for themselves, while the column panel still travels. */
 static void close_pivots(const schedule *self, const step *next)
 {
     tropic_context *queue = self->ahead_queue;
-    const tropic_matrix col_panel =
-        tropic_receive_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], queue);
-    const tropic_matrix tile = part(self->tile, all(next->depth), all(next->depth));
-    tropic_move(self->comm, queue, part(col_panel, next->rows, all(next->depth)), tile);
+    const tropic_matrix tile = tropic_receive_panel(self->comm, self->panels[DIAGONAL], queue);
     close_tile(self, &tile, next->first);
     for (int side = 0; side < 2; side++)
         close_pivot_rows(self, next, &tile, beside(next->cols, self->share.cols, side));
-    if (next->cols.count > 0)
-        tropic_move(self->comm, queue, tile, part(self->share, next->rows, next->cols));
+    if (next->cols.count == 0)
+        return;
+    /* The column panel is sent from where the tile goes. */
+    tropic_receive_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], queue);
+    tropic_move(self->comm, queue, tile, part(self->share, next->rows, next->cols));
 }
 
 /* Brings the next step's panels up to date with `now`, unless that is NULL, and sends them. */
@@ -156,11 +155,17 @@ static void look_ahead(const schedule *self, const step *now, const step *next)
 {
     tropic_matrix cols = part(self->share, all(self->share.rows), next->cols);
     tropic_matrix rows = part(self->share, next->rows, all(self->share.cols));
+    const int root = tropic_axis_owner(&self->distribution.cols, next->first);
     cols.cols = rows.rows = next->depth;
     if (now)
         update_next_cols(self, now, next);
-    tropic_send_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], self->ahead_queue,
-                      tropic_axis_owner(&self->distribution.cols, next->first), &cols);
+    if (next->rows.count > 0) {
+        tropic_matrix tile = part(self->share, next->rows, next->cols);
+        tile.cols = next->depth;
+        tropic_send_panel(self->comm, self->panels[DIAGONAL], self->ahead_queue, root, &tile);
+    }
+    tropic_send_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], self->ahead_queue, root,
+                      &cols);
     if (now)
         update_next_rows(self, now, next);
     if (next->rows.count > 0)
@@ -212,7 +217,7 @@ static step advance(const schedule *self, const step *now)
 static void read_cycle(const schedule *self, int64_t *cycle)
 {
     tropic_move(self->comm, self->ahead_queue,
-                tropic_view(self->cycle, TROPIC_I64, self->tile.memory, 1, 1),
+                tropic_view(self->cycle, TROPIC_I64, self->strip.memory, 1, 1),
                 tropic_view(cycle, TROPIC_I64, TROPIC_HOST, 1, 1));
 }
 
@@ -238,18 +243,20 @@ static void take_buffers(schedule *self, bool is_inner)
     enum { COLS_PER_THREAD = 1024 };
     tropic_comm *comm = self->comm;
     const tropic_matrix *share = &self->share;
-    const int64_t capacity[] = {
-        [TROPIC_ROWS] = self->block * share->cols, [TROPIC_COLS] = share->rows * self->block};
-    for (tropic_dimension way = TROPIC_ROWS; way <= TROPIC_COLS; way++)
+    const int64_t capacity[] = {[TROPIC_ROWS] = self->block * share->cols,
+                                [TROPIC_COLS] = share->rows * self->block,
+                                [DIAGONAL] = self->block * self->block};
+    for (int kind = 0; kind < PANEL_KINDS; kind++) {
+        const int slots = kind == DIAGONAL ? 1 : SLOTS;
         if (is_inner)
-            tropic_take_local_panels(comm, share->type, capacity[way], self->panels[way]);
+            tropic_take_local_panels(comm, share->type, capacity[kind], slots, self->panels[kind]);
         else
-            tropic_take_panels(comm, way, share->type, capacity[way], self->panels[way]);
+            tropic_take_panels(comm, kind == TROPIC_ROWS ? TROPIC_ROWS : TROPIC_COLS, share->type,
+                               capacity[kind], slots, self->panels[kind]);
+    }
     const int64_t widest = tropic_on_device(comm)
                                ? share->cols
                                : (int64_t)COLS_PER_THREAD * tropic_context_threads(comm->context);
-    self->tile =
-        tropic_take_matrix(comm, share->type, tropic_own_memory(comm), self->block, self->block);
     self->strip = tropic_take_matrix(comm, share->type, tropic_own_memory(comm), self->block,
                                      tropic_min(share->cols, widest));
 }
@@ -259,7 +266,7 @@ int64_t tropic_floyd_warshall(tropic_comm *comm, tropic_semiring semiring,
                               const tropic_closure_options *options, int64_t *cycle)
 {
     const tropic_mark mark = comm->held;
-    tropic_panel panels[2][SLOTS], inner_panels[2][SLOTS];
+    tropic_panel panels[PANEL_KINDS][SLOTS], inner_panels[PANEL_KINDS][SLOTS];
     schedule self = {.semiring = semiring,
                      .comm = comm,
                      .distribution = matrix->distribution,
@@ -279,7 +286,7 @@ int64_t tropic_floyd_warshall(tropic_comm *comm, tropic_semiring semiring,
     }
     schedule inner = {.semiring = semiring,
                       .comm = comm,
-                      .share = self.tile,
+                      .share = tropic_view_reshaped(panels[DIAGONAL]->view, self.block, self.block),
                       .panels = inner_panels,
                       .block = TROPIC_TILE,
                       .bulk_queue = self.ahead_queue,
