@@ -15,6 +15,7 @@ enum {
     NCCL,
     DEPTH,
     MEMORY,
+    TOLD,
     NODE_RANKS,
     BANDWIDTH,
     LATENCY,
@@ -41,7 +42,8 @@ static void multiply(tropic_mpi_grid *grid, tropic_context *context, const tropi
 {
     const tropic_mpi_gemm_options options = {.size = sizeof options,
                                              .depth = (int)numbers[DEPTH],
-                                             .memory_limit = (int64_t)numbers[MEMORY]};
+                                             .memory_limit = (int64_t)numbers[MEMORY],
+                                             .bandwidth = numbers[TOLD] ? cluster.bandwidth : 0};
     tropic_mpi_plan *plan = NULL;
     tropic_mpi_report report = TROPIC_MPI_REPORT_INIT;
     const double start = time_when_all_are_here(grid);

@@ -50,6 +50,7 @@ class Run(NamedTuple):
     nccl: bool = True
     depth: int = 0
     memory_limit: int = 0
+    told: bool = False  # the links' speed, since a short product does not measure it
 
 
 def platform(cluster: Cluster) -> str:
@@ -71,7 +72,7 @@ def platform(cluster: Cluster) -> str:
 @cache
 def simulate(program: Path, cluster: Cluster, run: Run) -> Figures:
     block = CLOSURE_BLOCK if run.closes else 0
-    numbers = [run.closes, run.n, block, run.nccl, run.depth, run.memory_limit, *cluster[1:]]
+    numbers = [run.closes, run.n, block, *run[2:], *cluster[1:]]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "platform.xml").write_text(platform(cluster))
         Path(folder, "hosts").write_text("".join(f"rank{i}\n" for i in range(cluster.ranks)))
@@ -100,10 +101,13 @@ def cases() -> Iterator[Case]:
         yield Case("closure, weak", ranks, Run(True, WEAK_SIDE * side), 90 * last)
         if side >= 4:
             yield Case("product, strong", ranks, Run(False, STRONG_SIDE), 60 * last)
-            yield Case("closure, strong", ranks, Run(True, STRONG_SIDE))
-    yield Case("product, strong, host transport", 64, Run(False, STRONG_SIDE, nccl=False))
+            yield Case("closure, strong", ranks, Run(True, STRONG_SIDE), 60 * last)
+    for ranks in (16, 64):  # SMPI carries each message, so these are smaller
+        for closes in (False, True):
+            series = f"{'closure' if closes else 'product'}, small, host transport"
+            yield Case(series, ranks, Run(closes, WEAK_SIDE, nccl=False, told=True))
     for depth in (0, 1, 4):
-        run = Run(False, 32768, depth=depth, memory_limit=16 << 30)
+        run = Run(False, 32768, depth=depth, memory_limit=16 << 30, told=True)
         yield Case(f"product, small, depth {depth or 'chosen'}", 256, run)
 
 

@@ -35,3 +35,5 @@ foreach(topic apsp checkpoints kills questions real_graphs signals tools)
   tropic_add_test(cli.${topic}.cuda COMMAND ${run} test_${topic}.py
     LABELS gpu mpi ENVIRONMENT ${environment} TROPIC_TEST_DEVICE=cuda)
 endforeach()
+tropic_add_test(cli.nccl COMMAND ${run} test_nccl.py
+  LABELS gpu mpi ENVIRONMENT ${environment} TROPIC_TEST_DEVICE=cuda)

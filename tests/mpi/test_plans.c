@@ -117,7 +117,7 @@ static void the_caller_can_override_each_choice(void **state)
     (void)state;
     tropic_mpi_grid *grid = default_grid();
     product_case product;
-    product_create_plain(&product, grid, 90, 80, 48, 8);
+    product_create_plain(&product, grid, 90, 80, 12, 8);
     product.options.depth = world.ranks % 2 ? 1 : 2;
     product.options.grid_rows = world.ranks / product.options.depth;
     product.options.panel_width = 6;
