@@ -3,7 +3,7 @@ tropic_add_component(tropic_cuda cuda
   runtime/device.c runtime/driver.c runtime/launch.c runtime/memory.c runtime/pointers.c
   runtime/pools.c
   kernels/direct.cu kernels/elementwise.cu kernels/multiply.c kernels/thin.cu
-  backward/backward.cu skinny/skinny.cu
+  backward/backward.cu pruned/pruned.cu skinny/skinny.cu sparse/sparse.cu
   transfer/copy.c transfer/nccl.c transfer/out_of_core.c
   closure/dense.cu closure/lanes.cu closure/table.c closure/tree.cu
   packed/integer.cu packed/real.cu packed/selection.cu)

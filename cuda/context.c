@@ -90,6 +90,7 @@ static tropic_status finish(tropic_context *context)
 /* The result shares nothing with `model` but its GPU and its stream. */
 static tropic_context *new_context(const tropic_cuda_state *model, int threads)
 {
+    static _Atomic uint64_t contexts_made;
     tropic_context *context = tropic_host_array(1, sizeof *context, "a context");
     tropic_cuda_state *state = tropic_host_array(1, sizeof *state, "a context");
     if (!context || !state) {
@@ -100,6 +101,7 @@ static tropic_context *new_context(const tropic_cuda_state *model, int threads)
     *state = (tropic_cuda_state){.driver_context = model->driver_context,
                                  .device = model->device,
                                  .stream = model->stream,
+                                 .number = ++contexts_made,
                                  .multiprocessors = tropic_cuda_attribute(
                                      model->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
     *context = (tropic_context){&tropic_cuda_backend, threads, state};
@@ -187,6 +189,8 @@ const tropic_backend tropic_cuda_backend = {
     .fill = tropic_cuda_fill,
     .add = tropic_cuda_add,
     .multiply = multiply,
+    .multiply_sparse = tropic_cuda_spmm,
+    .report_skipped = tropic_cuda_report_skipped,
     .backward = tropic_cuda_backward,
     .finish = finish,
     .create_queue = create_queue,

@@ -78,6 +78,7 @@ static void multiply(workload *work)
     tropic_matrix views[OPERANDS];
     next_set(work, views);
     tropic_gemm_options options = TROPIC_GEMM_OPTIONS_INIT;
+    options.prune = TROPIC_PRUNE_OFF;
     options.witness = flags & WITNESS ? &views[OF_C] : NULL;
     options.c_counts = flags & COUNTS ? &views[OF_C] : NULL;
     options.a_counts = flags & GIVEN_COUNTS ? &views[OF_A] : NULL;

@@ -43,6 +43,11 @@ tropic_status tropic_cuda_backward(tropic_context *context, int64_t count,
 size_t tropic_cuda_backward_scratch(tropic_type type, int64_t m, int64_t n, int64_t k,
                                     int64_t batch);
 
+/* ---- Sparse x dense ---- */
+
+tropic_status tropic_cuda_spmm(tropic_context *context, const tropic_sparse_product *sparse);
+tropic_status tropic_cuda_report_skipped(tropic_context *context);
+
 /* ---- Products ---- */
 
 /* Any product, by the kernels below. */
@@ -68,11 +73,27 @@ tropic_status tropic_cuda_multiply_direct(tropic_context *context, const tropic_
 tropic_status tropic_cuda_merge_slices(tropic_context *context, const tropic_product *product,
                                        const tropic_product *slices, int64_t depth);
 
-/* The fast kernels, which encode both operands into scratch memory first. */
+/* What became of a pruned product. It stands at TROPIC_CUDA_VERDICT_OFFSET in the scratch memory,
+ * where the packed kernels leave it alone. */
+enum { TROPIC_CUDA_PRUNED, TROPIC_CUDA_DECLINED, TROPIC_CUDA_GAVE_UP };
+enum { TROPIC_CUDA_VERDICT_OFFSET = 128 };
+
+/* Whether the sizes leave hope of a gain, and make the sample cheap enough. */
+bool tropic_cuda_pruning_may_pay(const tropic_product *product);
+/* The scratch memory that pruning takes of `available` bytes, or 0 if that is too little. */
+size_t tropic_cuda_pruned_scratch(const tropic_context *context, const tropic_product *product,
+                                  size_t available);
+/* Unless `forced`, the verdict may leave some of the terms, or all, for a dense kernel to sum into
+ * C. A product that accumulates witnesses must then merge them. */
+tropic_status tropic_cuda_multiply_pruned(tropic_context *context, const tropic_product *product,
+                                          bool forced, void *scratch, size_t bytes);
+
+/* The fast kernels, which encode both operands into scratch memory first. If a `verdict` is given,
+ * they do nothing once it says that the product was pruned. */
 typedef struct tropic_cuda_packed {
     size_t (*scratch_bytes)(const tropic_product *product);
-    tropic_status (*multiply)(tropic_context *context, const tropic_product *product,
-                              void *scratch);
+    tropic_status (*multiply)(tropic_context *context, const tropic_product *product, void *scratch,
+                              const uint32_t *verdict);
 } tropic_cuda_packed;
 
 extern const tropic_cuda_packed tropic_cuda_plus_f32, tropic_cuda_plus_f64, tropic_cuda_times_f32,

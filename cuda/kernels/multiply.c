@@ -131,7 +131,7 @@ static bool halve(const tropic_product *product, tropic_product halves[2])
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level halves a side. */
 static tropic_status multiply_whole(tropic_context *context, const tropic_product *product,
-                                    tropic_cuda_scratch scratch)
+                                    tropic_cuda_scratch scratch, const uint32_t *verdict)
 {
     if (is_skinny(product))
         return tropic_cuda_multiply_skinny(context, product);
@@ -139,12 +139,12 @@ static tropic_status multiply_whole(tropic_context *context, const tropic_produc
         return tropic_cuda_multiply_thin(context, product);
     const tropic_cuda_packed *packed = packed_choice(product);
     if (packed && packed->scratch_bytes(product) <= scratch.bytes)
-        return packed->multiply(context, product, scratch.data);
+        return packed->multiply(context, product, scratch.data, verdict);
     tropic_product halves[2];
     if (!packed || scratch.bytes < TROPIC_CUDA_LEAST_SCRATCH || !halve(product, halves))
         return tropic_cuda_multiply_direct(context, product);
-    TROPIC_TRY(multiply_whole(context, &halves[0], scratch));
-    return multiply_whole(context, &halves[1], scratch);
+    TROPIC_TRY(multiply_whole(context, &halves[0], scratch, verdict));
+    return multiply_whole(context, &halves[1], scratch, verdict);
 }
 
 static size_t whole_scratch(const tropic_product *product)
@@ -219,16 +219,16 @@ static tropic_status multiply_sliced(tropic_context *context, const tropic_produ
     size_t used;
     slices_of(product, depth, NULL, &used);
     if (used > scratch.bytes)
-        return multiply_whole(context, product, scratch);
+        return multiply_whole(context, product, scratch, NULL);
     const tropic_product slices = slices_of(product, depth, scratch.data, &used);
     const tropic_cuda_scratch rest = {scratch.data + used, scratch.bytes - used};
     const int64_t whole = product->a.cols / depth, left_over = product->a.cols % depth;
     const tropic_product full = tropic_product_matrices(&slices, 0, whole);
-    TROPIC_TRY(multiply_whole(context, &full, rest));
+    TROPIC_TRY(multiply_whole(context, &full, rest, NULL));
     if (left_over) {
         const tropic_product last = tropic_product_matrices(&slices, whole, 1);
         const tropic_product shortened = tropic_product_terms(&last, 0, left_over);
-        TROPIC_TRY(multiply_whole(context, &shortened, rest));
+        TROPIC_TRY(multiply_whole(context, &shortened, rest, NULL));
     }
     return tropic_cuda_merge_slices(context, product, &slices, depth);
 }
@@ -276,17 +276,101 @@ size_t tropic_cuda_most_scratch(const tropic_context *context, tropic_type type,
     return most;
 }
 
+/* ---- Pruning ---- */
+
+/* Off, forced, or left to the device. */
+static tropic_prune pruning_for(const tropic_context *context, const tropic_product *product)
+{
+    const tropic_prune asked = tropic_product_prune(product);
+    if (asked == TROPIC_PRUNE_OFF ||
+        (asked == TROPIC_PRUNE_AUTO && product->a.cols < TROPIC_CUDA_PRUNE_DEPTH))
+        return TROPIC_PRUNE_OFF;
+    const bool may_pay = tropic_cuda_pruning_may_pay(product);
+    if (asked == TROPIC_PRUNE_FORCE)
+        return may_pay || product->c.batch <= TROPIC_CUDA_FORCED_BATCH ? asked : TROPIC_PRUNE_OFF;
+    return may_pay && !slice_depth(context, product) ? asked : TROPIC_PRUNE_OFF;
+}
+
+static bool stack_rows(tropic_matrix *view)
+{
+    const bool follow = !view->data || view->batch_stride == view->rows * view->row_stride;
+    view->rows *= view->batch;
+    view->batch = 1;
+    return follow;
+}
+
+/* A batch with one B may be one tall product, which sorts B only once. */
+static tropic_product stacked_for_pruning(const tropic_context *context,
+                                          const tropic_product *product)
+{
+    if (product->c.batch == 1 || product->b.batch_stride)
+        return *product;
+    tropic_product tall = *product;
+    tall.b.batch = 1;
+    const bool stacks = stack_rows(&tall.a) && stack_rows(&tall.c) && stack_rows(&tall.witness);
+    return stacks && pruning_for(context, &tall) != TROPIC_PRUNE_OFF ? tall : *product;
+}
+
+/* Whether multiply_whole packs every piece. Only the packed kernels heed a verdict. */
+/* NOLINTNEXTLINE(misc-no-recursion): each level halves a side. */
+static bool packs_throughout(const tropic_product *product, size_t bytes)
+{
+    const size_t wanted = whole_scratch(product);
+    tropic_product halves[2];
+    if (wanted <= bytes)
+        return wanted > 0;
+    return bytes >= TROPIC_CUDA_LEAST_SCRATCH && halve(product, halves) &&
+           packs_throughout(&halves[0], bytes) && packs_throughout(&halves[1], bytes);
+}
+
+/* The dense kernels are queued too, and the verdict lets them return at once. If they do run, they
+ * form terms that C may already hold, which changes nothing once witnesses merge. */
+static tropic_status prune_or_pack(tropic_context *context, tropic_product product,
+                                   tropic_cuda_scratch scratch)
+{
+    if (product.accumulate && product.witness.data && !product.merge_witness) {
+        TROPIC_TRY(tropic_cuda_fill(context, (tropic_scalar){.i32 = -1}, &product.witness));
+        product.merge_witness = true;
+    }
+    TROPIC_TRY(tropic_cuda_multiply_pruned(context, &product, false, scratch.data, scratch.bytes));
+    return multiply_whole(context, &product, scratch,
+                          (const uint32_t *)(scratch.data + TROPIC_CUDA_VERDICT_OFFSET));
+}
+
+static tropic_status multiply_dense(tropic_context *context, const tropic_product *product,
+                                    tropic_cuda_scratch scratch)
+{
+    const int64_t depth = slice_depth(context, product);
+    if (!depth)
+        return multiply_whole(context, product, scratch, NULL);
+    for (int64_t p = 0; p < product->c.batch; p++) {
+        const tropic_product one = tropic_product_matrices(product, p, 1);
+        TROPIC_TRY(multiply_sliced(context, &one, depth, scratch));
+    }
+    return TROPIC_OK;
+}
+
 tropic_status tropic_cuda_multiply_resident(tropic_context *context, const tropic_product *product)
 {
-    const tropic_product work = is_skinny(product) ? *product : oriented(product);
-    const int64_t depth = slice_depth(context, &work);
+    tropic_product work = stacked_for_pruning(context, product);
+    work = is_skinny(&work) ? work : oriented(&work);
+    const tropic_prune prune = pruning_for(context, &work);
+    /* Left to the device, pruning makes do with the dense kernel's memory. */
+    size_t wanted = scratch_wanted(context, &work);
+    if (prune == TROPIC_PRUNE_FORCE)
+        wanted = (size_t)tropic_max((int64_t)wanted, (int64_t)tropic_cuda_pruned_scratch(
+                                                         context, &work, TROPIC_CUDA_MOST_SCRATCH));
     tropic_cuda_scratch scratch;
-    TROPIC_TRY(tropic_cuda_take_scratch(context, scratch_wanted(context, &work), &scratch));
-    tropic_status status = depth ? TROPIC_OK : multiply_whole(context, &work, scratch);
-    for (int64_t p = 0; depth && p < work.c.batch && status == TROPIC_OK; p++) {
-        const tropic_product one = tropic_product_matrices(&work, p, 1);
-        status = multiply_sliced(context, &one, depth, scratch);
-    }
+    TROPIC_TRY(tropic_cuda_take_scratch(context, wanted, &scratch));
+    tropic_status status;
+    if (prune == TROPIC_PRUNE_OFF || !tropic_cuda_pruned_scratch(context, &work, scratch.bytes))
+        status = multiply_dense(context, &work, scratch);
+    else if (prune == TROPIC_PRUNE_FORCE)
+        status = tropic_cuda_multiply_pruned(context, &work, true, scratch.data, scratch.bytes);
+    else if (packs_throughout(&work, scratch.bytes))
+        status = prune_or_pack(context, work, scratch);
+    else
+        status = multiply_dense(context, &work, scratch);
     tropic_cuda_return_scratch(context, scratch);
     return status;
 }

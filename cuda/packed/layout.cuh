@@ -71,6 +71,8 @@ struct Ranges {
     unsigned any_positive, any_negative;
 };
 
+static_assert(sizeof(Ranges) <= TROPIC_CUDA_VERDICT_OFFSET);
+
 /* Maps signed keys to unsigned numbers in the same order, and back. */
 __device__ inline uint64_t flip_rank(uint64_t x)
 {
@@ -82,6 +84,12 @@ struct Plan {
     Order<T> order;
     Ranges *ranges;
     uint32_t one; /* 1, hidden from the compiler so that x * one + y stays a multiply-add */
+    const uint32_t *verdict = nullptr;
+
+    __device__ bool is_pruned() const
+    {
+        return verdict && *verdict == TROPIC_CUDA_PRUNED;
+    }
 };
 
 template <class Word>

@@ -76,6 +76,8 @@ __global__
 __launch_bounds__(PACK_THREADS) void scan_range(const __grid_constant__ Packing<Algebra> work)
 {
     using T = typename Algebra::Element;
+    if (work.plan.is_pruned())
+        return;
     unsigned first = 0;
 #pragma unroll
     for (int side = SIDE_A; side <= SIDE_B; first += work.operands[side++].pieces) {
@@ -120,6 +122,8 @@ __global__ __launch_bounds__(PACK_THREADS) void pack(const __grid_constant__ Pac
 {
     using Word = typename Algebra::Word;
     constexpr int WORDS = Vector<Word>::WORDS;
+    if (work.plan.is_pruned())
+        return;
     const Algebra algebra(work.plan);
     const Piece<Algebra> piece(work, blockIdx.x);
     Word words[PACK_ROUNDS][WORDS];

@@ -47,10 +47,10 @@ class PackedProduct
     const Plan<T> plan;
     const PackedOperands<Algebra> values;
 
-    PackedProduct(const tropic_product &given, void *memory)
+    PackedProduct(const tropic_product &given, void *memory, const uint32_t *verdict)
         : product(given),
           scratch(static_cast<char *>(memory)), plan{order_of<T>(given),
-                                                     static_cast<Ranges *>(memory), 1},
+                                                     static_cast<Ranges *>(memory), 1, verdict},
           values(given.a, given.b, given.a.cols, scratch_at(TROPIC_CUDA_ALIGNMENT))
     {
     }
@@ -142,15 +142,15 @@ class PackedProduct
   public:
     static size_t scratch_bytes(const tropic_product *product)
     {
-        const PackedProduct self(*product, nullptr);
+        const PackedProduct self(*product, nullptr, nullptr);
         return TROPIC_CUDA_ALIGNMENT + self.values.bytes() +
                (self.is_weighted() ? self.packed_counts().bytes() : 0);
     }
 
     static tropic_status multiply(tropic_context *context, const tropic_product *product,
-                                  void *scratch)
+                                  void *scratch, const uint32_t *verdict)
     {
-        const PackedProduct self(*product, scratch);
+        const PackedProduct self(*product, scratch, verdict);
         TROPIC_TRY(self.values.fill(context, self.plan));
         TROPIC_TRY(self.find_values(context));
         if constexpr (Algebra::COUNTS) {

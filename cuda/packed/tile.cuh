@@ -134,6 +134,8 @@ __global__ __launch_bounds__(Shape::THREADS, Shape::RESIDENT_BLOCKS) void multip
 {
     using T = typename Algebra::Element;
     using Word = typename Algebra::Word;
+    if (work.plan.is_pruned())
+        return;
     Algebra algebra(work.plan);
     algebra.choose_loop();
     const Corner corner = corner_of_block<Shape>(work.tiles_down, work.tiles_across);
@@ -190,6 +192,8 @@ __global__ __launch_bounds__(Shape::THREADS, Shape::RESIDENT_BLOCKS) void multip
 {
     using T = typename Algebra::Element;
     using Word = typename Algebra::Word;
+    if (work.plan.is_pruned())
+        return;
     Algebra algebra(work.plan);
     algebra.choose_loop();
     const Corner corner = corner_of_block<Shape>(work.tiles_down, work.tiles_across);

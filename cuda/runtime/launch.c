@@ -71,3 +71,10 @@ tropic_status tropic_cuda_launch(tropic_context *context, const void *function,
                                 state->stream);
     return report(state, callers, ours, "a kernel launch");
 }
+
+tropic_status tropic_cuda_find_symbol(tropic_context *context, const void *symbol, void **address)
+{
+    const cudaError_t callers = cudaPeekAtLastError();
+    return report(tropic_cuda_state_of(context), callers, cudaGetSymbolAddress(address, symbol),
+                  "finding a variable on the device");
+}

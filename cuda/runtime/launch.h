@@ -25,6 +25,9 @@ typedef struct tropic_cuda_grid {
 tropic_status tropic_cuda_launch(tropic_context *context, const void *function,
                                  tropic_cuda_grid grid, void **arguments);
 
+/* The address of a __device__ variable. */
+tropic_status tropic_cuda_find_symbol(tropic_context *context, const void *symbol, void **address);
+
 #ifdef __cplusplus
 }
 #endif

@@ -35,6 +35,8 @@ typedef struct tropic_cuda_state {
     CUstream stream;
     bool owns_stream;
     int multiprocessors;
+    uint64_t number;       /* not 0, and unique in the process */
+    bool may_have_skipped; /* it has queued a sparse product, which a graph may repeat */
 
     tropic_cuda_ledger *ledger;
     CUmemoryPool pool;           /* NULL on a GPU that has none */

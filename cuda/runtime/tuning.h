@@ -61,6 +61,47 @@ enum {
     TROPIC_CUDA_SEGMENT_ELEMENTS = 4096
 };
 
+/* ---- Pruning ---- */
+
+/* It is tried from this k, and if there are so many terms and so many more for each k. The sample
+ * and the idle launches then take a Hopper under 3% of the dense kernel's time. */
+#define TROPIC_CUDA_PRUNE_DEPTH 512
+#define TROPIC_CUDA_PRUNE_TERMS 1.9e10
+#define TROPIC_CUDA_SAMPLE_AREA 1.8e6
+/* Forced pruning takes the matrices of a batch one by one, so it leaves many small ones dense. */
+#define TROPIC_CUDA_FORCED_BATCH 16
+/* The terms to form for each element of C are ln k and so many more. With t terms, a share of e to
+ * the minus t of random data needs a repair, whose cost grows with k. */
+#define TROPIC_CUDA_FORMED_TERMS 2.0f
+/* How far past its bound the first repair of an element looks, in spreads of the results. */
+#define TROPIC_CUDA_REPAIR_SPREADS 3.0f
+/* The soft minimum's temperature, in spreads of the results. */
+#define TROPIC_CUDA_SOFTNESS 5.0f
+/* A row or column with at most so many elements that are not the zero has all its terms formed. */
+#define TROPIC_CUDA_SPARSE_LINE 12
+/* A block of threads holds one row of a panel of C in shared memory. */
+#define TROPIC_CUDA_PANEL_COLS 8192
+#define TROPIC_CUDA_LEAST_PANEL_COLS 1024
+#define TROPIC_CUDA_ROW_BYTES (112 << 10)
+/* Its most threads, and the columns for each. */
+#define TROPIC_CUDA_ROW_THREADS 512
+#define TROPIC_CUDA_THREAD_COLS 16
+/* For each thread: the elements of A in a round, and the packets of B in flight. */
+#define TROPIC_CUDA_ROW_SPAN 4
+#define TROPIC_CUDA_AHEAD 3
+
+/* Costs in cycles of a multiprocessor, for 4 bytes: a dense term, a formed term, an element of C,
+ * an element of B, and an element of A for each panel. */
+#define TROPIC_CUDA_DENSE_TERM_CYCLES (1 / 74.0)
+#define TROPIC_CUDA_FORMED_TERM_CYCLES 0.35
+#define TROPIC_CUDA_C_CYCLES 1.0
+#define TROPIC_CUDA_B_CYCLES 1.5
+#define TROPIC_CUDA_A_CYCLES 0.8
+/* The estimate must stay below the first share of the dense kernel's time. A run is given up when
+ * the rows that exceed theirs have taken the second share more. */
+#define TROPIC_CUDA_PRUNE_SHARE 0.7
+#define TROPIC_CUDA_OVERRUN_SHARE 0.2
+
 /* ---- Scratch memory, in bytes ---- */
 
 enum {

@@ -77,6 +77,21 @@ static tropic_sparse_matrix transposed(tropic_sparse_matrix sparse)
     return sparse;
 }
 
+/* A batch of vectors is one matrix. */
+static void fold_batch(tropic_product *product)
+{
+    tropic_matrix *const views[] = {&product->b, &product->c, &product->witness};
+    const int64_t batch = product->c.batch;
+    if (product->c.cols > 1 || batch == 1)
+        return;
+    product->a.batch = 1;
+    for (size_t i = 0; i < sizeof views / sizeof views[0]; i++) {
+        views[i]->cols = batch;
+        views[i]->col_stride = views[i]->batch_stride;
+        views[i]->batch = 1;
+    }
+}
+
 static tropic_status spmm(tropic_call *call, tropic_semiring semiring, tropic_side side,
                           const tropic_sparse_matrix *sparse, const tropic_matrix *dense,
                           tropic_mode mode, const tropic_matrix *c,
@@ -119,8 +134,7 @@ static tropic_status spmm(tropic_call *call, tropic_semiring semiring, tropic_si
         return TROPIC_OK;
     tropic_context *worker;
     TROPIC_TRY(tropic_call_worker(call, c->memory, &worker));
-    if (!worker->backend->multiply_sparse)
-        return TROPIC_FAIL(TROPIC_UNSUPPORTED, "sparse is in device memory");
+    fold_batch(product);
     return worker->backend->multiply_sparse(worker, &work);
 }
 

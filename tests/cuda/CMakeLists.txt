@@ -1,5 +1,6 @@
 tropic_add_test_program(test_cuda
-  errors.c gpu.c host_operands.c integers.c kernels.c main.c memory.c streams.c ../product/trial.c)
+  errors.c gpu.c host_operands.c integers.c kernels.c main.c memory.c pruning.c streams.c
+  ../product/trial.c)
 target_include_directories(test_cuda PRIVATE ../product ${PROJECT_SOURCE_DIR}/cuda)
 target_link_libraries(test_cuda PRIVATE CUDA::cudart_static)
 tropic_add_test(cuda.device COMMAND test_cuda cuda LABELS gpu)

@@ -81,3 +81,27 @@ void check_product_on(tropic_context *context, const recipe *plan)
     assert_ok(tropic_context_synchronize(context));
     trial_end(&run);
 }
+
+void assert_allocates_nothing(cudaGraph_t graph)
+{
+    cudaGraphNode_t nodes[64];
+    size_t count = COUNT_OF(nodes);
+    assert_cuda(cudaGraphGetNodes(graph, nodes, &count));
+    assert_true(count > 0);
+    for (size_t i = 0; i < count; i++) {
+        enum cudaGraphNodeType type;
+        assert_cuda(cudaGraphNodeGetType(nodes[i], &type));
+        assert_true(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset);
+    }
+}
+
+void replay(cudaGraph_t graph, cudaStream_t stream, int times)
+{
+    cudaGraphExec_t runnable;
+    assert_cuda(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
+    for (int i = 0; i < times; i++)
+        assert_cuda(cudaGraphLaunch(runnable, stream));
+    assert_cuda(cudaStreamSynchronize(stream));
+    assert_cuda(cudaGraphExecDestroy(runnable));
+    assert_cuda(cudaGraphDestroy(graph));
+}

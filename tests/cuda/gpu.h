@@ -33,7 +33,12 @@ void begin_settled(trial *run, const recipe *plan);
 /* All of a trial on another context than the fixture's. */
 void check_product_on(tropic_context *context, const recipe *plan);
 
+void assert_allocates_nothing(cudaGraph_t graph);
+/* Waits for the replays, and destroys the graph. */
+void replay(cudaGraph_t graph, cudaStream_t stream, int times);
+
 int run_kernel_tests(void);
+int run_pruning_verdict_tests(void);
 int run_integer_tests(void);
 int run_stream_tests(void);
 int run_memory_tests(void);

@@ -15,6 +15,7 @@ int main(int argc, char **argv)
     failures += run_host_operand_tests();
     failures += run_integer_tests();
     failures += run_kernel_tests();
+    failures += run_pruning_verdict_tests();
     fixture_close();
     return failures != 0;
 }

@@ -11,30 +11,6 @@ static cudaGraph_t capture(const trial *run, tropic_context *context, cudaStream
     return graph;
 }
 
-static void assert_allocates_nothing(cudaGraph_t graph)
-{
-    cudaGraphNode_t nodes[64];
-    size_t count = COUNT_OF(nodes);
-    assert_cuda(cudaGraphGetNodes(graph, nodes, &count));
-    assert_true(count > 0);
-    for (size_t i = 0; i < count; i++) {
-        enum cudaGraphNodeType type;
-        assert_cuda(cudaGraphNodeGetType(nodes[i], &type));
-        assert_true(type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset);
-    }
-}
-
-static void replay(cudaGraph_t graph, cudaStream_t stream, int times)
-{
-    cudaGraphExec_t runnable;
-    assert_cuda(cudaGraphInstantiateWithFlags(&runnable, graph, 0));
-    for (int i = 0; i < times; i++)
-        assert_cuda(cudaGraphLaunch(runnable, stream));
-    assert_cuda(cudaStreamSynchronize(stream));
-    assert_cuda(cudaGraphExecDestroy(runnable));
-    assert_cuda(cudaGraphDestroy(graph));
-}
-
 static void check_captures(bool with_workspace)
 {
     test_random random = {1};
@@ -70,6 +46,58 @@ TEST(capture_from_the_first_call)
 TEST(capture_without_a_workspace)
 {
     check_captures(false);
+}
+
+/* A replay reports what it skips to its own context, and may outlive that. */
+TEST(a_sparse_product_is_captured)
+{
+    static const struct {
+        int32_t offsets[3], indices[3];
+        float values[3], x[2], y[2];
+    } host = {{0, 2, 3}, {1, 7, 0}, {10, 20, 30}, {1, 2}, {0, 0}};
+    __typeof__(host) *device;
+    assert_cuda(cudaMalloc((void **)&device, sizeof host));
+    cudaStream_t stream = new_stream();
+    for (int by_columns = 0; by_columns < 2; by_columns++) {
+        assert_cuda(
+            cudaMemcpyAsync((void *)device, &host, sizeof host, cudaMemcpyHostToDevice, stream));
+        tropic_context *context = context_on(stream, 0);
+        const tropic_sparse_matrix a = {device->offsets,
+                                        device->indices,
+                                        device->values,
+                                        TROPIC_F32,
+                                        TROPIC_I32,
+                                        TROPIC_DEVICE,
+                                        by_columns,
+                                        2,
+                                        2,
+                                        3};
+        const tropic_matrix x = tropic_view(device->x, TROPIC_F32, TROPIC_DEVICE, 2, 1);
+        const tropic_matrix y = tropic_view(device->y, TROPIC_F32, TROPIC_DEVICE, 2, 1);
+        cudaGraph_t graph = NULL;
+        assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        const tropic_status status =
+            tropic_spmm(context, TROPIC_MIN_PLUS, TROPIC_LEFT, &a, &x, TROPIC_OVERWRITE, &y, NULL);
+        assert_cuda(cudaStreamEndCapture(stream, &graph));
+        assert_ok(status);
+        assert_allocates_nothing(graph);
+        assert_ok(tropic_context_synchronize(context));
+        if (by_columns)
+            tropic_context_destroy(context);
+        replay(graph, stream, 2);
+        float result[2];
+        assert_cuda(cudaMemcpy(result, device->y, sizeof result, cudaMemcpyDeviceToHost));
+        assert_true(result[by_columns] == 12 - by_columns &&
+                    result[!by_columns] == 31 + by_columns);
+        assert_ok(tropic_context_synchronize(fixture.context));
+        if (by_columns)
+            break;
+        assert_refused(tropic_context_synchronize(context), TROPIC_INVALID_ARGUMENT,
+                       "out of range");
+        tropic_context_destroy(context);
+    }
+    assert_cuda(cudaStreamDestroy(stream));
+    assert_cuda(cudaFree((void *)device));
 }
 
 enum { GRAD_A, GRAD_B, FACTOR_A, FACTOR_B, WINNERS, GRAD_C, PARTS };
@@ -239,6 +267,7 @@ int run_stream_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(capture_from_the_first_call),
         cmocka_unit_test(capture_without_a_workspace),
+        cmocka_unit_test(a_sparse_product_is_captured),
         cmocka_unit_test(a_captured_backward_pass_has_the_same_bits_with_any_workspace),
         cmocka_unit_test(a_context_can_be_made_and_ended_during_a_capture),
         cmocka_unit_test(calls_that_wait_refuse_a_capture_and_leave_it_whole),

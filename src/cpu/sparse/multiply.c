@@ -17,21 +17,6 @@
 
 TROPIC_TYPED_TABLE(tropic_column_kernels, column_table, tropic_column_kernels);
 
-/* A batch of vectors is one matrix. */
-static tropic_product folded(tropic_product product)
-{
-    tropic_matrix *const views[] = {&product.b, &product.c, &product.witness};
-    const int64_t batch = product.c.batch;
-    if (product.c.cols > 1 || batch == 1)
-        return product;
-    for (size_t i = 0; i < sizeof views / sizeof views[0]; i++) {
-        views[i]->cols = batch;
-        views[i]->col_stride = views[i]->batch_stride;
-        views[i]->batch = 1;
-    }
-    return product;
-}
-
 static double terms_of(const tropic_product *product, const tropic_csr *a)
 {
     return (double)(a->count + product->c.rows) * (double)(product->c.cols * product->c.batch);
@@ -136,7 +121,7 @@ static tropic_status run_panels_on_rows(tropic_context *context, const tropic_pr
 tropic_status tropic_cpu_multiply_sparse(tropic_context *context,
                                          const tropic_sparse_product *sparse)
 {
-    const tropic_product product = folded(sparse->product);
+    const tropic_product product = sparse->product;
     const bool by_columns = sparse->a.by_columns != 0;
     tropic_csr a;
     TROPIC_TRY(tropic_csr_read(context, &sparse->a, &a));
