@@ -7,6 +7,7 @@
 #include <math.h>
 #include <omp.h>
 #include <string.h>
+#include <unistd.h>
 
 TROPIC_KERNEL_TABLE(limit_loops, limit_table, bench_limit);
 
@@ -152,6 +153,15 @@ void race(int count, contender *field)
     for (const contender *entry = field; entry < field + count; entry++)
         if (entry->run == run_product)
             problem_check(entry->job);
+}
+
+void race_after_pauses(int count, contender *field)
+{
+    for (int round = 0; round < (bench.smoke ? 1 : 6); round++)
+        for (contender *entry = field; entry < field + count; entry++) {
+            usleep(bench.smoke ? 0 : 300000);
+            entry->rate = fmax(entry->rate, sample_rate(entry));
+        }
 }
 
 /* ---- What is timed ---- */

@@ -48,6 +48,8 @@ typedef struct contender {
 
 /* Runs each in turn, several times over, so that all see the same clock speeds and neighbours. */
 void race(int count, contender *field);
+/* The same, but each run follows a pause in which the threads fall asleep. */
+void race_after_pauses(int count, contender *field);
 
 double run_product(const problem *job);
 /* Returns the bytes that it reads and writes. */

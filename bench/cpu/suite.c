@@ -2,10 +2,12 @@
 #include "measure.h"
 
 #include "core/semiring.h"
+#include "cpu/machine.h"
 
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char RATE[] = "G/s";
 
@@ -164,6 +166,34 @@ static void against_peers(tropic_type type)
     problem_destroy(&job);
 }
 
+/* As a plain program calls it: now and then, with no context, on malloc's memory. */
+static void after_a_pause(void)
+{
+    const shape wanted = {.n = sized(2048, 2048, 96)};
+    if (!begin(&wanted, "after a pause"))
+        return;
+    problem job = problem_create(wanted), plain = job;
+    plain.context = NULL;
+    tropic_matrix *const views[] = {&plain.a, &plain.b, &plain.c};
+    for (int i = 0; i < 3; i++) {
+        const tropic_matrix original = *views[i];
+        views[i]->data = malloc((size_t)(wanted.n * wanted.n) * sizeof(float));
+        bench_check(tropic_copy(NULL, &original, views[i]));
+    }
+    contender field[] = {{openblas_runner(), &plain, 0}, {run_product, &plain, 0}};
+    const int first = field[0].run ? 0 : 1;
+    race_after_pauses(2 - first, field + first);
+    problem_check(&plain);
+    bench_figure("tropic", field[1].rate, RATE);
+    if (field[0].run) {
+        bench_figure("OpenBLAS", field[0].rate, RATE);
+        judge("of OpenBLAS", 100 * field[1].rate / field[0].rate, tropic_fusing_pays() ? 95 : 0);
+    }
+    for (int i = 0; i < 3; i++)
+        free(views[i]->data);
+    problem_destroy(&job);
+}
+
 static void every_semiring(void)
 {
     for (tropic_semiring semiring = 0; tropic_semiring_name(semiring); semiring++)
@@ -172,8 +202,10 @@ static void every_semiring(void)
                 continue;
             const bool main_case = semiring <= TROPIC_MAX_PLUS && type != TROPIC_I64;
             const int64_t n = main_case ? full_size() : sized(2048, 4096, 96);
+            const bool f32_on_zen = type == TROPIC_F32 && tropic_fusing_pays();
             against_limit((shape){.semiring = semiring, .type = type, .n = n}, "limit",
                           !main_case    ? 75
+                          : f32_on_zen  ? 88
                           : bench.large ? 80
                                         : 85);
         }
@@ -289,4 +321,5 @@ void bench_cpu(void)
     updates();
     against_peers(TROPIC_F32);
     against_peers(TROPIC_F64);
+    after_a_pause();
 }

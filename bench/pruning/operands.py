@@ -1,7 +1,7 @@
 """Writes the real operands of `tropic-bench pruning`: operands.py DATA FOLDER.
 
 DATA holds dense/pitch-hmm.npz, graphs/openflights.txt and graphs/rome99.gr. distilgpt2 comes from
-the Hugging Face hub, which needs huggingface_hub, safetensors and tokenizers.
+the Hugging Face hub, which needs huggingface_hub, safetensors and "tokenizers<1".
 """
 
 import sys

@@ -52,10 +52,13 @@ static void require_equal(const tropic_matrix *x, const tropic_matrix *y)
 }
 
 /* Takes host factors, and frees them. A target of 0 is none. */
-static void compare(tropic_semiring semiring, tropic_matrix a, tropic_matrix b, bool witnessed,
-                    double target)
+static void compare(tropic_semiring semiring, tropic_matrix a, tropic_matrix b, bool b_by_columns,
+                    bool witnessed, double target)
 {
-    product jobs[2] = {{.semiring = semiring, .a = placed(context, &a), .b = placed(context, &b)}};
+    const tropic_matrix stored = b_by_columns ? tropic_view_transposed(b) : b;
+    product jobs[2] = {
+        {.semiring = semiring, .a = placed(context, &a), .b = placed(context, &stored)}};
+    jobs[0].b = b_by_columns ? tropic_view_transposed(jobs[0].b) : jobs[0].b;
     jobs[1] = jobs[0];
     jobs[1].prune = TROPIC_PRUNE_OFF;
     for (int i = 0; i < 2; i++) {
@@ -124,7 +127,7 @@ static void generated(distribution kind, tropic_type type, int64_t n, int64_t k,
     k = bench.smoke ? k / 32 + 1 : k;
     if (begin(names[kind], type, n, n, k, witnessed))
         compare(TROPIC_MIN_PLUS, generate(kind, type, n, k, false),
-                generate(kind, type, k, n, true), witnessed, target);
+                generate(kind, type, k, n, true), false, witnessed, target);
 }
 
 static void random_data(int64_t n, double target)
@@ -154,23 +157,31 @@ static tropic_matrix load(const char *name, tropic_semiring semiring, int64_t le
     return matrix;
 }
 
+typedef enum layout {
+    AS_STORED,
+    TURNED,     /* B is a transposed view */
+    TURNED_COPY /* and copied, so that its rows are contiguous */
+} layout;
+
 typedef struct real_case {
     const char *name, *a, *b;
     tropic_semiring semiring;
-    bool turn_b;
-    bool is_batch; /* the rows of A, or else the columns of B, repeat until they fill a GPU */
+    layout b_layout;
+    /* On a GPU, the columns of a turned B, or else the rows of A, repeat until there are so many.
+     */
+    int64_t gpu_lines;
     double target;
 } real_case;
 
 static void real(const real_case *wanted)
 {
-    enum { FULL_GPU = 32768 };
-    const int64_t batch = wanted->is_batch && on_gpu() ? FULL_GPU : 0;
-    tropic_matrix a = load(wanted->a, wanted->semiring, wanted->turn_b ? 0 : batch);
-    tropic_matrix b = load(wanted->b, wanted->semiring, wanted->turn_b ? batch : 0);
-    b = wanted->turn_b ? tropic_view_transposed(b) : b;
+    const int64_t lines = on_gpu() ? wanted->gpu_lines : 0;
+    const bool turns = wanted->b_layout != AS_STORED;
+    tropic_matrix a = load(wanted->a, wanted->semiring, turns ? 0 : lines);
+    tropic_matrix b = load(wanted->b, wanted->semiring, turns ? lines : 0);
+    b = turns ? tropic_view_transposed(b) : b;
     if (a.data && b.data && begin(wanted->name, TROPIC_F32, a.rows, b.cols, a.cols, false)) {
-        compare(wanted->semiring, a, b, false, wanted->target);
+        compare(wanted->semiring, a, b, wanted->b_layout == TURNED, false, wanted->target);
         return;
     }
     if ((!a.data || !b.data) && bench_wanted(wanted->name)) {
@@ -184,15 +195,19 @@ static void real(const real_case *wanted)
 static void run_suite(bool gpu)
 {
     const tropic_semiring max = TROPIC_MAX_PLUS, min = TROPIC_MIN_PLUS;
+    enum { FULL_GPU = 32768 };
     const real_case cases[] = {
-        {"activations x weights", "activations", "weights-up", max, false, true, 4},
-        {"pitch HMM x scores", "pitch-hmm", "scores", max, true, true, 4},
-        {"scores x pitch HMM", "scores", "pitch-hmm", max, false, true, 4},
-        {"weights x weights", "weights-down", "weights-up", max, false, false, 2},
-        {"embeddings", "embeddings", "embeddings", max, true, false, 2},
-        {"airline distances", "airlines", "airlines", min, false, false, 2},
-        {"road distances", "roads", "roads", min, false, false, NO_LOSS},
-        {"shuffled road distances", "roads-shuffled", "roads-shuffled", min, false, false,
+        {"activations x weights", "activations", "weights-up", max, AS_STORED, FULL_GPU, 4},
+        {"pitch HMM x scores", "pitch-hmm", "scores", max, TURNED_COPY, FULL_GPU, 4},
+        {"pitch HMM x transposed scores", "pitch-hmm", "scores", max, TURNED, FULL_GPU, 4},
+        {"scores x pitch HMM", "scores", "pitch-hmm", max, AS_STORED, FULL_GPU, 4},
+        {"weights x weights", "weights-down", "weights-up", max, AS_STORED, 0, 2},
+        {"weights x weights, repeated", "weights-down", "weights-up", max, AS_STORED, 12288, 2},
+        {"embeddings", "embeddings", "embeddings", max, TURNED, 0, 2},
+        {"embeddings, repeated", "embeddings", "embeddings", max, TURNED, 16384, 2},
+        {"airline distances", "airlines", "airlines", min, AS_STORED, 0, 2},
+        {"road distances", "roads", "roads", min, AS_STORED, 0, NO_LOSS},
+        {"shuffled road distances", "roads-shuffled", "roads-shuffled", min, AS_STORED, 0,
          NO_LOSS}};
     context = open_context(gpu);
     random_data(4096, gpu ? 5 : bench.large ? 3 : 2.5);
@@ -202,7 +217,8 @@ static void run_suite(bool gpu)
     generated(UNIFORM, TROPIC_F64, 4096, 4096, false, 0);
     generated(UNIFORM, TROPIC_I16, 4096, 4096, false, 0);
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
-        real(&cases[i]);
+        if (gpu || !strstr(cases[i].name, "repeated"))
+            real(&cases[i]);
     for (int64_t n = gpu ? 2048 : 512; n <= (gpu ? 8192 : 2048); n *= 2) {
         generated(CONSTANT, TROPIC_F32, n, n, false, NO_LOSS);
         generated(SORTED, TROPIC_F32, n, n, false, NO_LOSS);
