@@ -17,6 +17,13 @@
 static const double OWN_BYTES = 8 << 20, MPI_BYTES = 12 << 20, CUDA_BYTES = 160 << 20,
                     CUDA_START_BYTES = 320 << 20;
 
+/* The buffers grow with each of the first few peers. */
+static double mpi_bytes(int ranks)
+{
+    enum { PEERS = 8 };
+    return MPI_BYTES * fmin(ranks - 1, PEERS) / PEERS;
+}
+
 typedef enum stage { ELIMINATION, WITHOUT_CORE, WHOLE_JOB } stage;
 
 typedef struct trial {
@@ -62,7 +69,7 @@ static tropic_mpi_apsp_report try_out(const trial *plan)
     tropic_comm_close(dry);
     const int64_t side =
         job->solver && !tropic_has_core(job) ? job->solver->tree.widest : copy.report.core;
-    double beside = OWN_BYTES + (grid.info.ranks > 1 ? MPI_BYTES : 0);
+    double beside = OWN_BYTES + mpi_bytes(grid.info.ranks);
     if (plan->on_gpu)
         beside += CUDA_BYTES + (tropic_on_device(job->comm) ? 0 : CUDA_START_BYTES);
     if (!plan->on_gpu || !tropic_has_core(job))
@@ -224,7 +231,8 @@ void tropic_plan(tropic_job *job, const tropic_setting *setting)
     /* Reading and ordering are over, and may have taken more than all that follows. */
     const bool adds_mpi = scenario->ranks > comm->group.ranks;
     const double peak = fmax(tropic_resident_bytes() + needs.host_bytes,
-                             tropic_peak_resident_bytes() + OWN_BYTES + (adds_mpi ? MPI_BYTES : 0));
+                             tropic_peak_resident_bytes() + OWN_BYTES +
+                                 (adds_mpi ? mpi_bytes(scenario->ranks) : 0));
     job->report.host_bytes = reduce_bytes(comm, TROPIC_REDUCE_MAX, peak);
     job->report.device_bytes = needs.device_bytes;
     job->report.block = needs.block;
