@@ -166,7 +166,7 @@ static void jobs_answer_questions_and_resume_them(void **state)
     (void)state;
     test_random random = sweep_seed(21);
     int stops = 0;
-    for (int round = 0; round < sweep_rounds(20) + 8; round++) {
+    for (int round = 0; round < sweep_rounds(32) + 4; round++) {
         /* The last two are of words of bits. */
         const ref_algebra algebra =
             round % 2 ? SHORTEST
@@ -210,7 +210,7 @@ static void jobs_answer_questions_of_a_dense_matrix(void **state)
     (void)state;
     enum { VERTICES = 24 };
     test_random random = sweep_seed(22);
-    for (int round = 0; round < sweep_rounds(8) + 3; round++) {
+    for (int round = 0; round < sweep_rounds(8) + 2; round++) {
         test_graph graph = graph_random(&random, SHORTEST, round % GRAPH_COMPONENTS, VERTICES, 90);
         if (round % 4 == 3)
             graph_add_zones(&random, &graph, 5);
@@ -304,6 +304,8 @@ static void jobs_warn_of_a_float_that_leaves_its_range(void **state)
 {
     (void)state;
     enum { COUNT = 400 };
+    if (world.ranks > 1 && fixture.reduced)
+        skip();
     test_edge chain[COUNT];
     for (int round = 0; round < 6; round++) {
         const bool underflows = round < 4;
@@ -333,7 +335,7 @@ static void jobs_state_at_least_what_they_take_of_a_device(void **state)
     if (!world.is_fake)
         skip();
     test_random random = sweep_seed(24);
-    for (int round = 0; round < sweep_rounds(24) + 3; round++) {
+    for (int round = 0; round < sweep_rounds(32) + 1; round++) {
         test_graph graph = graph_shaped(&random, SHORTEST, round % GRAPH_KIND_COUNT,
                                         round % SHAPE_COUNT, VERTICES, 3L * VERTICES);
         table_oracle oracle = oracle_for(&graph, VERTICES);

@@ -11,7 +11,7 @@ static long sweep_factor(void)
 
 int sweep_rounds(int full)
 {
-    return rounds(full) * (int)sweep_factor();
+    return rounds(runner_ranks() > 1 ? (full + 2) / 3 : full) * (int)sweep_factor();
 }
 
 test_random sweep_seed(uint64_t seed)

@@ -70,7 +70,8 @@ void assert_solver_path(const table_oracle *oracle, tropic_solver *solver, int32
 
 /* ---- questions.c ---- */
 
-/* TROPIC_TEST_SWEEP=N in the environment takes N times the rounds, from other seeds. */
+/* As rounds(), and fewer on several ranks, which each ask their own questions.
+ * TROPIC_TEST_SWEEP=N in the environment takes N times the rounds, from other seeds. */
 int sweep_rounds(int full);
 test_random sweep_seed(uint64_t seed);
 

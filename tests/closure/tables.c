@@ -154,7 +154,7 @@ static void tables_of_extreme_integers(void **state)
     enum { MOST_EDGES = 14 };
     test_random random = sweep_seed(5);
     int fitting = 0, overflowing = 0, cyclic = 0;
-    for (int round = 0; round < sweep_rounds(96); round++) {
+    for (int round = 0; round < sweep_rounds(88) + 8; round++) {
         const bool minimises = random_fraction(&random) < 0.7;
         const ref_algebra algebra = {minimises ? TROPIC_MIN_PLUS : TROPIC_MAX_PLUS,
                                      types[round % 3]};
@@ -238,11 +238,11 @@ static void tables_report_a_cycle_that_no_source_reaches(void **state)
 static void tables_of_floats_at_the_ends_of_their_range(void **state)
 {
     (void)state;
-    static const double specials[] = {-INFINITY, NAN, 0, 0x1p127};
+    static const double specials[] = {0x1p127, -INFINITY, NAN, 0};
     test_random random = sweep_seed(8);
-    for (int round = 0; round < sweep_rounds(4) + 3; round++) {
+    for (int round = 0; round < sweep_rounds(8); round++) {
         const double special = specials[round % COUNT_OF(specials)];
-        const double usual = round % 4 < 2 ? 1 : 0x1p126;
+        const double usual = isfinite(special) ? 0x1p126 : 1;
         test_graph graph =
             graph_of(F32, 7,
                      EDGES({0, 1, usual}, {1, 2, special}, {2, 3, usual}, {0, 3, 3 * usual},

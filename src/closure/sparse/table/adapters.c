@@ -28,7 +28,7 @@ static void fill(tropic_comm *comm, tropic_table *base, const tropic_answer *ans
          tropic_reduced(comm, TROPIC_REDUCE_MAX, total - first) > 0 && comm->status == TROPIC_OK;) {
         tropic_answer rows = tropic_answer_rows(
             &self->band, 0, tropic_min(self->band.distances.rows, total - first));
-        rows.sources = answer->sources + first;
+        rows.sources = comm->dry ? NULL : answer->sources + first;
         base->inner->fill(comm, base->inner, &rows);
         if (rows.distances.rows > 0 && tropic_works(comm))
             self->take(comm, self, &rows, first, answer);
