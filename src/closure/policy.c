@@ -147,13 +147,18 @@ int64_t tropic_band_rows(tropic_comm *comm, const tropic_dist_matrix *b)
 {
     enum { HOST_BANDS = 16, DEVICE_BANDS = 2, LEAST_ROWS = 512 };
     const tropic_matrix *share = &b->local;
-    const double bytes = (double)share->rows * (double)share->cols *
-                         (double)(tropic_type_size(share->type) + sizeof(int32_t));
-    const int64_t bands = tropic_max(
-        tropic_min(tropic_on_device(comm) ? DEVICE_BANDS : HOST_BANDS, share->rows / LEAST_ROWS),
-        1 + (int64_t)(bytes / (BAND_SHARE * tropic_device_room(comm) + 1)));
-    return tropic_max(1, tropic_ceil_div(b->distribution.rows.size,
-                                         tropic_reduced(comm, TROPIC_REDUCE_MAX, bands)));
+    const tropic_axis *rows = &b->distribution.rows;
+    const int64_t bands =
+        tropic_min(tropic_on_device(comm) ? DEVICE_BANDS : HOST_BANDS, share->rows / LEAST_ROWS);
+    const double row_bytes = (double)share->cols * (double)(tropic_type_size(share->type) + 4);
+    const double own = BAND_SHARE * tropic_device_room(comm) / (row_bytes + 1);
+    int64_t height = tropic_ceil_div(rows->size, tropic_max(bands, 1));
+    /* A band spreads evenly only over whole cycles of blocks. A shorter one may lie on one rank. */
+    if (own < (double)share->rows) {
+        const int64_t cycles = (int64_t)own / rows->block;
+        height = tropic_min(height, cycles ? cycles * rows->block * rows->parts : (int64_t)own);
+    }
+    return tropic_max(1, tropic_reduced(comm, TROPIC_REDUCE_MIN, height));
 }
 
 int64_t tropic_sweep_rows(const tropic_comm *comm, int64_t row_bytes)

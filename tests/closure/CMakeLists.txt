@@ -4,7 +4,7 @@ add_library(tropic_closure_tests OBJECT
 tropic_configure_target(tropic_closure_tests)
 target_link_libraries(tropic_closure_tests PUBLIC tropic_test_support)
 foreach(call tropic_make_solver tropic_take_order tropic_close_dense tropic_host_memory_left
-    posix_memalign)
+    tropic_resident_bytes tropic_peak_resident_bytes posix_memalign)
   target_link_options(tropic_closure_tests INTERFACE LINKER:--wrap=${call})
 endforeach()
 

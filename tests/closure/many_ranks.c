@@ -6,6 +6,7 @@
 enum { GRIDS = 4 };
 
 int64_t fault_in_next_call;
+tropic_mpi_grid *grid_for_next_call;
 static test_random layouts = {1};
 static tropic_mpi_grid *grids[GRIDS];
 
@@ -27,6 +28,12 @@ void runner_close(void)
     for (int i = 0; i < GRIDS; i++)
         tropic_mpi_grid_destroy(grids[i]);
     harness_close();
+}
+
+static tropic_mpi_grid *next_grid(void)
+{
+    tropic_mpi_grid *drawn = grids[random_between(&layouts, 0, GRIDS - 1)];
+    return grid_for_next_call ? grid_for_next_call : drawn;
 }
 
 /* Moves this rank's blocks out of a whole matrix, or all ranks' blocks back into it. */
@@ -55,7 +62,7 @@ tropic_status run_in_place(closure_run *run)
 {
     enum { DISTANCES, WEIGHTS, PREDECESSORS, MATRICES };
     const int64_t n = run->graph->edges.vertices;
-    tropic_mpi_grid *grid = grids[random_between(&layouts, 0, GRIDS - 1)];
+    tropic_mpi_grid *grid = next_grid();
     tropic_mpi_layout layout = random_layout(&layouts, grid, n, n);
     if (n > 200)
         layout.row_block = layout.col_block = 140;
@@ -103,9 +110,8 @@ tropic_status run_sparse_closure(const test_graph *graph, const tropic_matrix *d
                                  const tropic_closure_options *options)
 {
     fake_device.fails_in = fault_in_next_call;
-    const tropic_status status =
-        tropic_mpi_sparse_closure(grids[random_between(&layouts, 0, GRIDS - 1)], fixture.context,
-                                  graph->algebra.semiring, &graph->edges, distances, options);
+    const tropic_status status = tropic_mpi_sparse_closure(
+        next_grid(), fixture.context, graph->algebra.semiring, &graph->edges, distances, options);
     fake_device.fails_in = 0;
     if (status != TROPIC_OK)
         assert_one_message();

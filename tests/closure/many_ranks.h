@@ -8,6 +8,9 @@
 /* Above 0: which of the fake device's operations fails inside each closure call on this rank. */
 extern int64_t fault_in_next_call;
 
+/* Unless it is NULL, closures run on this grid and not on a random one. */
+extern tropic_mpi_grid *grid_for_next_call;
+
 /* A folder for a group of tests, with names in it for a checkpoint and a matrix. */
 typedef struct test_place {
     char folder[32], saved[64], result[64];

@@ -157,6 +157,9 @@ static void shares_larger_than_the_device_stream(void **state)
         graph_random(&random, SHORTEST, GRAPH_COMPONENTS, VERTICES, INT64_C(2) * VERTICES);
     const size_t capacity = fake_device.capacity;
     graph_answer answer = graph_solve(&graph);
+    /* In one column of ranks, a band of predecessors can lie on one of them. */
+    assert_ok(tropic_mpi_grid_create(MPI_COMM_WORLD, world.ranks, 1, TROPIC_ROW_MAJOR,
+                                     &grid_for_next_call));
     for (closure_way way = WAY_IN_PLACE; way <= WAY_DENSE; way++) {
         /* One group of lanes has to fit, and at this size it is as large as a share. */
         const int parts = way == WAY_IN_PLACE ? world.ranks : 1;
@@ -167,6 +170,8 @@ static void shares_larger_than_the_device_stream(void **state)
         closure_run_free(&run);
     }
     fake_device.capacity = capacity;
+    tropic_mpi_grid_destroy(grid_for_next_call);
+    grid_for_next_call = NULL;
     test_matrix_free(&answer.distances);
     graph_free(&graph);
 }

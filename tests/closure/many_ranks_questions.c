@@ -1,6 +1,7 @@
 /* Batch jobs that answer questions, read back from their files. */
 #include "many_ranks.h"
 #include "questions.h"
+#include "watch.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -358,6 +359,42 @@ static void jobs_state_at_least_what_they_take_of_a_device(void **state)
     }
 }
 
+/* The graph is large enough that a buffer left out would pass the plan's allowance for slack. */
+static void jobs_state_at_least_what_they_take_of_the_heap(void **state)
+{
+    (void)state;
+    enum { SIDE = 200, VERTICES = SIDE * SIDE };
+    if (fixture.reduced || world.ranks > 2 ||
+        tropic_context_memory(fixture.context) != TROPIC_HOST || weigh_heap() == 0)
+        skip();
+    test_random random = sweep_seed(25);
+    for (int round = 0; round < sweep_rounds(12); round++) {
+        static const graph_kind kinds[] = {GRAPH_LEVEL, GRAPH_PLAIN, GRAPH_IMPROVING};
+        test_graph graph = graph_shaped(&random, SHORTEST, kinds[round % COUNT_OF(kinds)],
+                                        SHAPE_GRID, VERTICES, 3L * VERTICES);
+        table_question question = question_of_rows(
+            &graph, 130, round % 6 == 4 ? TROPIC_METHOD_DIJKSTRA : TROPIC_METHOD_TREE);
+        question.wants[OUT_SUMS] = round % 5 != 3;
+        question.sources.is_listed = true;
+        question.nearest = round % 7 == 6;
+        question.skims = TROPIC_MPI_MAX_SKIMS;
+        question.wants[OUT_PREDECESSORS] = round % 5 == 3 && !question.nearest;
+        if (!question.wants[OUT_PREDECESSORS])
+            question.targets = (vertex_list){.count = MOST_LISTED, .is_listed = true};
+        for (int32_t i = 0; i < MOST_LISTED; i++)
+            question.sources.vertices[i] = question.targets.vertices[i] = 101 * i;
+        graph.is_zone[0] = round % 2;
+        job_run job;
+        job_start(&job, &graph, &question);
+        watched = (library_watch){.weighs_heap = true};
+        assert_ok(job_go(&job));
+        watched.weighs_heap = false;
+        table_run_free(&job.table);
+        graph_free(&graph);
+        assert_true(watched.heap_peak > 0 && watched.heap_peak <= job.report.host_bytes);
+    }
+}
+
 int run_question_tests(void)
 {
     const struct CMUnitTest questions[] = {
@@ -367,6 +404,7 @@ int run_question_tests(void)
         cmocka_unit_test(jobs_refuse_by_name),
         cmocka_unit_test(jobs_warn_of_a_float_that_leaves_its_range),
         cmocka_unit_test(jobs_state_at_least_what_they_take_of_a_device),
+        cmocka_unit_test(jobs_state_at_least_what_they_take_of_the_heap),
     };
     return cmocka_run_group_tests(questions, make_job_place, remove_job_place);
 }

@@ -103,9 +103,10 @@ table_run table_run_for(const test_graph *graph, const table_question *question)
     const int64_t rows = question->nearest ? 1 : question->sources.count;
     const tropic_type types[OUT_COUNT] = {graph->edges.type, TROPIC_I32, TROPIC_I32, TROPIC_F64,
                                           TROPIC_F64};
+    const int64_t skims = question->skims ? question->skims : 1 + count / EDGES_IN_A_SKIM;
     table_run run = {.graph = graph,
                      .question = *question,
-                     .skims = question->wants[OUT_SUMS] ? 1 + count / EDGES_IN_A_SKIM : 0,
+                     .skims = question->wants[OUT_SUMS] ? skims : 0,
                      .options = TROPIC_CLOSURE_OPTIONS_INIT};
     for (int i = 0; i < OUT_COUNT; i++)
         if (question->wants[i])
@@ -113,7 +114,7 @@ table_run table_run_for(const test_graph *graph, const table_question *question)
                                                 i == OUT_PER_SOURCE ? 3 : question->targets.count,
                                                 i == OUT_SUMS ? run.skims : 1, question->layout);
     run.along = test_calloc((size_t)(run.skims * count) + 1, sizeof *run.along);
-    for (int64_t e = 0; run.skims && e < count; e++)
+    for (int64_t e = 0; e < count && e / EDGES_IN_A_SKIM < run.skims; e++)
         run.along[e / EDGES_IN_A_SKIM * count + e] = ldexp(1, (int)(e % EDGES_IN_A_SKIM));
     return run;
 }

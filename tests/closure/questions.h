@@ -33,6 +33,7 @@ typedef struct table_question {
     bool wants[OUT_COUNT];
     tropic_method method;
     test_layout layout;
+    int64_t skims; /* 0: enough for the oracle */
 } table_question;
 
 /* Each edge has a bit of its own in one skim. So a pair's sums spell out the edges of its path, and
