@@ -1,5 +1,7 @@
 """Times tropic.csgraph and a kept tropic.Solver beside scipy, and checks that they agree.
 
+Times are CPU times.
+
 usage: OMP_NUM_THREADS=1 python bench/python/csgraph_times.py GRAPH...
 """
 
@@ -30,14 +32,14 @@ OPTIONS: dict[str, dict[str, Any]] = {
 def compare(name: str, ours: Callable[[], Any], theirs: Callable[[], Any], target: float) -> None:
     """The best of up to 30 runs in turn, or of as many as fit in a second. A side that is
     quicker than that runs three times at least."""
-    best, deadline = [np.inf, np.inf], time.perf_counter() + 1
+    best, deadline = [np.inf, np.inf], time.process_time() + 1
     results: list[Any] = [None, None]
     for turn in range(30):
         for side, work in enumerate((ours, theirs)):
-            start = time.perf_counter()
+            start = time.process_time()
             if turn == 0 or start < deadline or (turn < 3 and best[side] < 1):
                 results[side] = work()
-                best[side] = min(best[side], time.perf_counter() - start)
+                best[side] = min(best[side], time.process_time() - start)
     if not np.allclose(results[0], results[1], rtol=1e-9):
         sys.exit(f"{name}: the results differ")
     ratio = best[0] / best[1]

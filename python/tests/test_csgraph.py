@@ -144,3 +144,17 @@ def test_other_names_are_scipys():
     assert tropic.csgraph.connected_components is csgraph.connected_components
     assert tropic.csgraph.NegativeCycleError is csgraph.NegativeCycleError
     assert not hasattr(tropic.csgraph, "nothing")
+
+
+@pytest.mark.parametrize("name", ["johnson", "bellman_ford"])
+def test_negative_weights_are_searched_unless_they_run_deep(rng, monkeypatch, name):
+    seen, engine = [], tropic.csgraph.Engine
+    monkeypatch.setattr(
+        tropic.csgraph, "Engine", lambda x, *y: (seen.append(x.has_negative), engine(x, *y))[1]
+    )
+    ends, heights = rng.integers(0, 400, (2, 1600)), 9 * rng.random(400)
+    shallow = sparse.csr_array((1 + heights[ends[0]] - heights[ends[1]], ends), (400, 400))
+    for graph, is_deep in (shallow, False), (-sparse.eye(400, k=1, format="csr"), True):
+        got, want = (getattr(x, name)(graph, indices=[0, 7]) for x in (tropic.csgraph, csgraph))
+        np.testing.assert_allclose(got, want, atol=1e-13)
+        assert (got[0, 0], got[1, 7], seen[-1]) == (0, 0, is_deep)

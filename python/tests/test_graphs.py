@@ -127,6 +127,8 @@ def test_files_that_are_refused_or_doubted(write, tmp_path):
         tropic.read_graph(write("cut.gr", "p sp 3 2\na 1 2 5\n"))
     with pytest.raises(ValueError, match="delimiter is ',,'"):
         tropic.read_graph(write("pair.txt", "1 2\n"), delimiter=",,")
+    with pytest.raises(ValueError, match=r"weight='time', weight='capacity'.* unweighted=True"):
+        tropic.read_graph(write("two.csv", "source,target,time,capacity\n1,2,3,4\n"))
     np.save(tmp_path / "chain.npy", np.eye(3, k=1))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

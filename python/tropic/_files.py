@@ -22,12 +22,28 @@ _TYPES = {"float32": "f32", "float64": "f64", "int16": "i16", "int32": "i32", "i
 _TYPES["bool"] = "bool"
 
 
+_FLAGS = (
+    (r"--(zeros|format) (edge|none|mtx|gr|edges|npy|metis|tntp|matrix)\b", r"\1='\2'"),
+    (r"--weight (\d+)\b", r"weight=\1"),
+    (r"--weight (?!alone\b|and\b)(\w+)", r"weight='\1'"),
+    (r"--decimal comma", "decimal=','"),
+    (r"--decimal point", "decimal='.'"),
+    (r"--delimiter space", "delimiter=' '"),
+    (r"--delimiter tab", r"delimiter='\\t'"),
+    (r"--columns (\w+(?:,\w+)+)", r"columns=(\1)"),
+    (r"--skip-rows (\d+)\b", r"skip_rows=\1"),
+    (r"--(undirected|unweighted)\b", r"\1=True"),
+    (r"--type\b", "dtype"),
+    (r"--skip-rows\b", "skip_rows"),
+    (r"--(along|columns|decimal|delimiter|format|weight|zeros)\b", r"\1"),
+)
+
+
 def _in_python_terms(message: str) -> str:
     """The readers name each option by the command's flag."""
-    values = "edge|none|mtx|gr|edges|npy|metis|tntp|matrix"
-    message = re.sub(rf"--(zeros|format) ({values})\b", r"\1='\2'", message)
-    message = message.replace("--type", "dtype").replace("--skip-rows", "skip_rows")
-    return re.sub(r"--(along|columns|de[a-z]+|format|un[a-z]+|weight|zeros)\b", r"\1", message)
+    for flag, argument in _FLAGS:
+        message = re.sub(flag, argument, message)
+    return message
 
 
 def _character(name: str, text: str | None) -> int:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -87,6 +88,11 @@ class Edges:
     """Each edge also runs backwards, though the lists hold it once."""
     labels: dict[Hashable, int] | None = None
     """The number of each of NetworkX's nodes."""
+
+    @cached_property
+    def has_negative(self) -> bool:
+        """When it is first asked."""
+        return bool((self.weights < 0).any())
 
     def both_ways(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.tile(values, 2) if self.mirrored else np.ascontiguousarray(values)

@@ -14,11 +14,14 @@ from scipy.sparse.csgraph import NegativeCycleError
 
 from ._errors import ImprovingCycleError
 from ._graphs import Edges
+from ._products import matmul
 from ._solver import Engine, Table
+from ._sparse import compressed
 
 __all__ = list(_scipy.__all__)
 
 _NONE = -9999
+_MOST_SWEEPS = 256
 
 
 def __getattr__(name: str) -> Any:
@@ -62,12 +65,40 @@ def _solve(edges: Edges, sources: NDArray[np.int32] | None, **options: Any) -> T
     return table
 
 
-def _rows(edges: Edges, indices: ArrayLike | None, predecessors: bool, **options: Any) -> Any:
+def _potentials(edges: Edges) -> NDArray[np.float64] | None:
+    """Johnson's, by sweeps of Bellman-Ford. None if a few do not settle them."""
+    starts, ends, weights = edges.lists()
+    shape = (edges.vertices, edges.vertices)
+    values, offsets, indices = compressed(
+        "csgraph", sparse.coo_array((weights, (ends, starts)), shape)
+    )[1]
+    into, heights = sparse.csr_array((values, indices, offsets), shape), np.zeros(edges.vertices)
+    for _ in range(min(edges.vertices, _MOST_SWEEPS)):
+        lower = matmul(into, heights)
+        if not (lower < heights).any():
+            return heights if np.isfinite(heights).all() else None
+        np.minimum(heights, lower, out=heights)
+    return None
+
+
+def _rows(
+    edges: Edges, indices: ArrayLike | None, predecessors: bool, cutoff: float | None = None
+) -> Any:
     sources = _sources_of(indices, edges.vertices)
     listed = None if indices is None else sources.ravel()
-    if not sources.size and (edges.weights < 0).any():  # a negative cycle raises all the same
-        _solve(edges, np.zeros(1, np.int32))
-    table = _solve(edges, listed, predecessors=predecessors, **options)
+    heights = None
+    # With negative weights the library prepares as for all pairs, but potentials allow a search.
+    if listed is not None and cutoff is None and edges.has_negative:
+        heights = _potentials(edges)
+        if heights is None and not len(listed):  # a negative cycle raises all the same
+            _solve(edges, np.zeros(1, np.int32))
+    if heights is not None:
+        starts, ends, weights = edges.lists()
+        edges = Edges(edges.vertices, starts, ends, heights[starts] + weights - heights[ends])
+    table = _solve(edges, listed, predecessors=predecessors, cutoff=cutoff)
+    if heights is not None:
+        table.distances += heights
+        table.distances -= heights[listed, None]
     shape = (*sources.shape, edges.vertices)
     if predecessors:
         return table.distances.reshape(shape), table.predecessors.reshape(shape)
@@ -77,7 +108,7 @@ def _rows(edges: Edges, indices: ArrayLike | None, predecessors: bool, **options
 def _reachable_part(edges: Edges, indices: ArrayLike | None) -> Edges:
     """Without the edges that no source reaches, whose negative cycles scipy does not mind."""
     sources = _sources_of(indices, edges.vertices).ravel()
-    if indices is None or not (edges.weights < 0).any():
+    if indices is None or not edges.has_negative:
         return edges
     starts, ends, weights = edges.lists()
     if not len(sources):
@@ -89,7 +120,7 @@ def _reachable_part(edges: Edges, indices: ArrayLike | None) -> Edges:
 
 def _nearest(edges: Edges, indices: ArrayLike | None, predecessors: bool, cutoff: Any) -> Any:
     sources = _sources_of(indices, edges.vertices).ravel()
-    if len(sources) and not (edges.weights < 0).any():
+    if len(sources) and not edges.has_negative:
         table = _solve(edges, sources, nearest=True, predecessors=predecessors, cutoff=cutoff)
         if not predecessors:
             return table.distances[0]
@@ -122,7 +153,7 @@ def dijkstra(
     if limit < 0:
         raise ValueError("limit must be >= 0")
     edges = _edges_of(csgraph, directed, unweighted)
-    if (edges.weights < 0).any():
+    if edges.has_negative:
         warnings.warn(
             "Graph has negative weights: scipy's dijkstra may be inaccurate on it. Consider "
             "johnson or bellman_ford.",
