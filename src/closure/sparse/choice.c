@@ -106,6 +106,12 @@ static double whole_rows_time(const model *self)
     return self->rows * self->n * (ROW_ENTRY + paths) / self->resources->threads;
 }
 
+/* The nearest is one search, but by other methods a row for each source and a pass over them. */
+static double merging_time(const model *self)
+{
+    return (double)self->question->nearest_of * (double)self->question->cols * PATH_ENTRY;
+}
+
 static double core_time(const model *self, double core, double arcs)
 {
     enum { ENTRIES = 64 }; /* core vertices that a source's climb reaches */
@@ -114,7 +120,7 @@ static double core_time(const model *self, double core, double arcs)
                               : core * core * (core * PRODUCT_UPDATE + 1) / self->resources->ranks;
     const double crossing = core < self->n ? fmin(core, ENTRIES) * core : core;
     return (pivots + self->rows * (2 * arcs + crossing) * LANE_ARC) * self->width / self->cores +
-           whole_rows_time(self);
+           whole_rows_time(self) + merging_time(self);
 }
 
 static double eliminating_time(const model *self, double arcs)
@@ -135,12 +141,6 @@ static double elimination_time(const model *self, double rival)
     return time > rival || fits(self->resources, core * core * 4 * self->width / self->holders)
                ? time
                : INFINITY;
-}
-
-/* The nearest is one search, but by other methods a row for each source and a pass over them. */
-static double merging_time(const model *self)
-{
-    return (double)self->question->nearest_of * (double)self->question->cols * PATH_ENTRY;
 }
 
 /* No tree is quicker than this. */
