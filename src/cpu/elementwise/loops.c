@@ -23,19 +23,47 @@ static void copy_strided(tropic_matrix from, tropic_matrix to)
         }
 }
 
-/* From contiguous columns to contiguous rows. Columns that lie close together stay in the cache
- * for long runs of each row, which memory takes twice as fast as short ones. */
-static void copy_transposing(tropic_matrix from, tropic_matrix to)
+/* Columns that lie close together stay in the cache for long runs of each row, which memory takes
+ * twice as fast as short ones. */
+static void transpose_near_columns(tropic_matrix from, tropic_matrix to, int64_t rows, int64_t cols)
 {
     enum { LONG_RUN = 1024 };
-    const int64_t rows = to.rows - to.rows % NARROW_LANES, cols = to.cols - to.cols % NARROW_LANES;
-    const int64_t run = from.col_stride > 0 && from.col_stride <= SQUARE ? LONG_RUN : SQUARE;
     for (int64_t top = 0; top < rows; top += SQUARE)
-        for (int64_t left = 0; left < cols; left += run)
+        for (int64_t left = 0; left < cols; left += LONG_RUN)
             for (int64_t i = top; i < tropic_min(rows, top + SQUARE); i += NARROW_LANES)
-                for (int64_t j = left; j < tropic_min(cols, left + run); j += NARROW_LANES)
+                for (int64_t j = left; j < tropic_min(cols, left + LONG_RUN); j += NARROW_LANES)
                     transpose_square(element_at(&from, i, j), from.col_stride,
                                      element_at(&to, i, j), to.row_stride);
+}
+
+/* Columns that lie far apart may share a set of the cache, so each is used up at once. */
+static void transpose_far_columns(tropic_matrix from, tropic_matrix to, int64_t rows, int64_t cols)
+{
+    enum { AHEAD = 16 };
+    for (int64_t top = 0; top < rows; top += SQUARE) {
+        const int64_t bottom = tropic_min(rows, top + SQUARE);
+        for (int64_t j = 0; j < cols; j += NARROW_LANES) {
+            for (int64_t next = j + AHEAD; next < tropic_min(cols, j + AHEAD + NARROW_LANES);
+                 next++) {
+                for (int64_t i = top; i < bottom; i += 64 / (int64_t)sizeof(element))
+                    __builtin_prefetch(element_at(&from, i, next), 0, 2);
+                __builtin_prefetch(element_at(&from, bottom - 1, next), 0, 2);
+            }
+            for (int64_t i = top; i < bottom; i += NARROW_LANES)
+                transpose_square(element_at(&from, i, j), from.col_stride, element_at(&to, i, j),
+                                 to.row_stride);
+        }
+    }
+}
+
+/* From contiguous columns to contiguous rows. */
+static void copy_transposing(tropic_matrix from, tropic_matrix to)
+{
+    const int64_t rows = to.rows - to.rows % NARROW_LANES, cols = to.cols - to.cols % NARROW_LANES;
+    if (from.col_stride > 0 && from.col_stride <= SQUARE)
+        transpose_near_columns(from, to, rows, cols);
+    else
+        transpose_far_columns(from, to, rows, cols);
     copy_strided(tropic_view_block(from, rows, 0, to.rows - rows, cols),
                  tropic_view_block(to, rows, 0, to.rows - rows, cols));
     copy_strided(tropic_view_block(from, 0, cols, to.rows, to.cols - cols),

@@ -3,6 +3,9 @@
 
 #include "cpu/simd/scalar.h"
 
+/* Long lines go in unrolled runs, which win back the time that checking the indices takes. */
+enum { RUN = 4 };
+
 /* As scalar_product, but floats may give a NaN, or less than 0, for the zero. */
 TROPIC_INLINE element term_of(tropic_semiring semiring, element x, element y)
 {
@@ -36,7 +39,17 @@ TROPIC_INLINE void gather_column(tropic_semiring semiring, bool witnessed, bool 
         element sum = accumulate ? scalar_clean(semiring, *result) : zero;
         int32_t witness = product->merge_witness ? *witness_at(&product->witness, i, col) : -1;
         const int64_t end = tropic_index_at(a.ends, wide, top + i);
-        for (int64_t e = tropic_index_at(a.begins, wide, top + i); e < end; e++) {
+        int64_t e = tropic_index_at(a.begins, wide, top + i);
+        for (; !witnessed && e + RUN <= end; e += RUN) {
+            element part = zero;
+#pragma GCC unroll RUN
+            for (int64_t next = e; next < e + RUN; next++) {
+                const element x = *element_at(&b, tropic_index_at(a.indices, wide, next), col);
+                part = scalar_sum(semiring, part, term_of(semiring, values[next], x));
+            }
+            sum = scalar_sum(semiring, sum, part);
+        }
+        for (; e < end; e++) {
             const int64_t p = tropic_index_at(a.indices, wide, e);
             const element term = term_of(semiring, values[e], *element_at(&b, p, col));
             if (witnessed)
@@ -72,7 +85,15 @@ TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed,
         if (scalar_is_zero(semiring, y))
             continue;
         const int64_t end = tropic_index_at(a.ends, a.wide, p);
-        for (int64_t e = tropic_index_at(a.begins, a.wide, p); e < end; e++) {
+        int64_t e = tropic_index_at(a.begins, a.wide, p);
+        for (; !witnessed && !a.wide && e + RUN <= end; e += RUN) {
+#pragma GCC unroll RUN
+            for (int64_t next = e; next < e + RUN; next++) {
+                element *sum = element_at(&c, tropic_index_at(a.indices, false, next), col);
+                *sum = scalar_sum(semiring, *sum, term_of(semiring, values[next], y));
+            }
+        }
+        for (; e < end; e++) {
             const int64_t i = tropic_index_at(a.indices, a.wide, e);
             const element term = term_of(semiring, values[e], y);
             element *sum = element_at(&c, i, col);

@@ -27,11 +27,42 @@ typedef struct sum_job {
     int64_t row, col, rows, cols;
 } sum_job;
 
+/* Runs along the rows of C are too short for the processor to see the next ones coming. It drops
+ * prefetches that come in a burst, so each row of sums asks for its share. */
+typedef struct prefetcher {
+    const char *runs[2]; /* of C, and of the witness or NULL */
+    int64_t pitches[2], bytes[2];
+    int64_t count;
+} prefetcher;
+
+static prefetcher prefetcher_for(const sum_job *block)
+{
+    const tropic_matrix *c = &block->product->c, *witness = &block->product->witness;
+    const int64_t sizes[] = {sizeof(element), sizeof(int32_t)};
+    return (prefetcher){
+        {(const char *)element_at(c, block->row, block->col),
+         witness->data ? (const char *)witness_at(witness, block->row, block->col) : NULL},
+        {c->row_stride * sizes[0], witness->row_stride * sizes[1]},
+        {block->cols * sizes[0], block->cols * sizes[1]},
+        block->rows};
+}
+
+TROPIC_INLINE void prefetch_share(const prefetcher *ahead, bool witnessed, int64_t row)
+{
+    for (; row < ahead->count; row += SUM_ROWS)
+        for (int plane = 0; plane <= witnessed; plane++) {
+            const char *run = ahead->runs[plane] + row * ahead->pitches[plane];
+            for (int64_t at = 0; at < ahead->bytes[plane]; at += CACHE_LINE)
+                __builtin_prefetch(run + at, 0, 2);
+            __builtin_prefetch(run + ahead->bytes[plane] - 1, 0, 2);
+        }
+}
+
 /* The low half of an index, which spares the loop a case for each width. */
 typedef int32_t __attribute__((may_alias)) low_index;
 
 TROPIC_INLINE void sum_rows(tropic_semiring semiring, bool guarded, bool witnessed,
-                            const sum_job *job, sum_tile *tile)
+                            const sum_job *job, const prefetcher *ahead, sum_tile *tile)
 {
     if (!guarded && !(ELEMENT_IS_INTEGER && semiring_adds(semiring)))
         return;
@@ -45,6 +76,7 @@ TROPIC_INLINE void sum_rows(tropic_semiring semiring, bool guarded, bool witness
     for (int v = 0; v < PANEL_VECTORS; v++)
         starts[v] = tropic_min((int64_t)v * LANES, tropic_max(job->cols - LANES, 0));
     for (int64_t i = 0; i < job->rows; i++) {
+        prefetch_share(ahead, witnessed, i);
         vector sums[PANEL_VECTORS], found[PANEL_VECTORS];
         TROPIC_UNROLLED
         for (int v = 0; v < PANEL_VECTORS; v++) {
@@ -75,18 +107,19 @@ TROPIC_INLINE void sum_rows(tropic_semiring semiring, bool guarded, bool witness
     }
 }
 
-OUT_OF_LINE void fill_tile(const sum_job *job, bool guarded, sum_tile *tile)
+OUT_OF_LINE void fill_tile(const sum_job *job, const sum_job *block, bool guarded, sum_tile *tile)
 {
+    const prefetcher ahead = prefetcher_for(block);
     const tropic_semiring semiring = job->product->semiring;
     const bool witnessed = !ELEMENT_IS_LOGICAL && job->product->witness.data;
     if (guarded && witnessed)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, true, job, tile);
+        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, true, job, &ahead, tile);
     else if (guarded)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, false, job, tile);
+        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, false, job, &ahead, tile);
     else if (witnessed)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, true, job, tile);
+        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, true, job, &ahead, tile);
     else
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, false, job, tile);
+        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, false, job, &ahead, tile);
 }
 
 /* As merge_witnesses for a whole contiguous vector, with no branch on the data. */
@@ -118,19 +151,22 @@ TROPIC_INLINE void merge_rows(tropic_semiring order, const sum_job *job, const s
         product->c.col_stride == 1 && (!witnessed || product->witness.col_stride == 1);
     const int64_t whole = contiguous ? job->cols / LANES * LANES : 0;
     const vector zero = vector_zero(product->semiring);
+    const bool accumulate = product->accumulate;
     for (int64_t i = 0; i < job->rows; i++) {
         const element *sums = tile->sums + i * pitch, *found = tile->found + i * pitch;
         element *c = element_at(&product->c, job->row + i, job->col);
-        for (int64_t j = 0; j < whole; j += LANES) {
+        for (int64_t j = 0; j < whole && !witnessed; j += LANES) {
             const vector best = vector_load(sums + j);
-            const vector old =
-                product->accumulate ? vector_absorb(order, zero, vector_load(c + j)) : zero;
+            vector_store(c + j, accumulate ? vector_absorb(order, best, vector_load(c + j)) : best);
+        }
+        for (int64_t j = 0; j < whole && witnessed; j += LANES) {
+            const vector best = vector_load(sums + j);
+            const vector old = accumulate ? vector_absorb(order, zero, vector_load(c + j)) : zero;
             vector_store(c + j, vector_sum(order, old, best));
-            if (witnessed)
-                blend_witnesses(product, witness_at(&product->witness, job->row + i, job->col + j),
-                                vector_beats(order, best, old),
-                                vector_equal(best, old) & ~vector_equal(best, zero),
-                                vector_load(found + j));
+            blend_witnesses(product, witness_at(&product->witness, job->row + i, job->col + j),
+                            vector_beats(order, best, old),
+                            vector_equal(best, old) & ~vector_equal(best, zero),
+                            vector_load(found + j));
         }
         for (int64_t j = whole; j < job->cols; j += LANES) {
             const int count = lanes_within(job->cols - j);
@@ -185,18 +221,6 @@ static void bound_values(tropic_semiring semiring, tropic_csr *a, int64_t lines)
     }
 }
 
-/* Runs along the rows of C are too short for the processor to see the next ones coming. */
-static void prefetch_block(const sum_job *job)
-{
-    const tropic_matrix *c = &job->product->c, *witness = &job->product->witness;
-    for (int64_t i = job->row; i < job->row + job->rows; i++) {
-        for (int64_t j = 0; j < job->cols; j += LINE_ELEMENTS)
-            prefetch_far(element_at(c, i, job->col + j));
-        for (int64_t j = 0; j < job->cols && witness->data; j += CACHE_LINE / (int)sizeof(int32_t))
-            __builtin_prefetch(witness_at(witness, i, job->col + j), 0, 2);
-    }
-}
-
 static void multiply_rows(const tropic_product *product, const tropic_csr *a, int64_t top)
 {
     const bool guarded = !sums_fit(product, a);
@@ -212,8 +236,7 @@ static void multiply_rows(const tropic_product *product, const tropic_csr *a, in
             job.cols = rest <= PANEL_COLS ? rest : tropic_min(PANEL_COLS, rest - LANES);
             const sum_job block =
                 turns ? (sum_job){&mirror, a, top, job.col, job.row, job.cols, job.rows} : job;
-            prefetch_block(&block);
-            fill_tile(&job, guarded, &tile);
+            fill_tile(&job, &block, guarded, &tile);
             if (turns)
                 transpose_sums(tile.sums, turned.sums);
             if (turns && product->witness.data)
