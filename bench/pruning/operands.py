@@ -25,7 +25,7 @@ def activations(weights: dict[str, Array], tokens: list[int]) -> Array:
 
     def normalised(x: Array, name: str) -> Array:
         x = (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
-        return x * weights[f"{name}.weight"] + weights[f"{name}.bias"]
+        return np.asarray(x * weights[f"{name}.weight"] + weights[f"{name}.bias"])
 
     def linear(x: Array, name: str) -> Array:
         return x @ weights[f"{name}.weight"] + weights[f"{name}.bias"]

@@ -65,7 +65,7 @@ target_sources(tropic PRIVATE
   elementwise/backward.c elementwise/elementwise.c kernels/table.c
   product/blocking.c product/bools.c product/choice.c product/multiply.c product/serial.c
   product/skinny.c
-  prune/block.c prune/prune.c prune/sample.c
+  prune/block.c prune/prune.c prune/sample.c prune/spans.c
   sparse/csr.c sparse/multiply.c sparse/panels.c)
 tropic_add_typed_sources(tropic elementwise/loops.c sparse/columns.c)
 tropic_add_kernel_sources(tropic kernels/kernels.c sparse/kernels.c)

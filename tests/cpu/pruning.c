@@ -1,6 +1,7 @@
 /* What pruning decides. Any decision gives the right result, so only these tests see it. */
 #include "cpu/entries.h"
 #include "cpu/prune/prune.h"
+#include "cpu/prune/sample.h"
 #include "data.h"
 #include "matrix.h"
 #include "testing.h"
@@ -76,6 +77,30 @@ static void the_sample_tells_data_that_prunes(void **state)
     assert_int_equal(verdict_on(TROPIC_MAX_PLUS), DECLINED);
 }
 
+static bool plans_spans(void)
+{
+    tropic_product product = product_into(TROPIC_MAX_PLUS, 0);
+    product.witness.data = NULL;
+    char *workspace = malloc(tropic_sample_bytes(TROPIC_F32, DEPTH));
+    tropic_prune_plan plan;
+    const bool pays = tropic_sample_plan(&product, 1, workspace, &plan);
+    free(workspace);
+    return pays && plan.span_terms > 0;
+}
+
+static void a_few_dominant_k_are_pruned_by_spans(void **state)
+{
+    (void)state;
+    test_random random = {3};
+    data_fill(&random, TROPIC_MAX_PLUS, DATA_POSITIVE, &a.view);
+    data_fill(&random, TROPIC_MAX_PLUS, DATA_POSITIVE, &b.view);
+    assert_false(plans_spans());
+    for (int64_t i = 0; i < SIDE; i++)
+        ref_set(&a.view, 0, i, random_between(&random, 0, DEPTH - 1), ref_number(TROPIC_F32, 1e4));
+    assert_true(plans_spans());
+    assert_int_equal(verdict_on(TROPIC_MAX_PLUS), PRUNED);
+}
+
 /* Flat rows that the sample happens to miss. */
 static void a_run_that_goes_badly_ends_dense(void **state)
 {
@@ -123,6 +148,7 @@ int main(void)
         witnesses[i] = test_matrix_create(TROPIC_I32, SIDE, SIDE, 1, LAYOUT_TIGHT);
     }
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_sample_tells_data_that_prunes),
+                                       cmocka_unit_test(a_few_dominant_k_are_pruned_by_spans),
                                        cmocka_unit_test(a_run_that_goes_badly_ends_dense),
                                        cmocka_unit_test(thin_and_small_products_are_never_sampled)};
     return cmocka_run_group_tests_name("pruning", tests, NULL, NULL) != 0;

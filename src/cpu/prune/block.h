@@ -12,7 +12,7 @@
 typedef enum tropic_block_outcome {
     TROPIC_BLOCK_DONE,
     TROPIC_BLOCK_UNTOUCHED, /* a factor cannot be bounded */
-    TROPIC_BLOCK_UNFINISHED /* too many doubts: C holds some terms, and all may be summed into it */
+    TROPIC_BLOCK_UNFINISHED /* it went badly: C holds some terms, and all may be summed into it */
 } tropic_block_outcome;
 
 size_t tropic_block_bytes(const tropic_product *block, const tropic_prune_plan *plan, int threads);

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/product.h"
 #include "cpu/prune/block.h"
+#include "cpu/prune/spans.h"
 #include "cpu/sparse/kernels.h"
 #include "cpu/team.h"
 #include "cpu/tuning.h"
@@ -50,9 +51,10 @@ size_t tropic_prune_bytes(const tropic_product *product, int threads)
                                     TROPIC_PRUNE_KEPT_BYTES / (lines[i] * entry) + 1);
     const tropic_product slice = tropic_product_terms(product, 0, depth);
     const tropic_product block = tropic_product_block(&slice, 0, 0, lines[0], lines[1]);
-    const size_t bytes = tropic_block_bytes(&block, &widest, threads);
-    const size_t sample = tropic_sample_bytes(product->c.type, depth);
-    return bytes > sample ? bytes : sample;
+    const size_t spans = (size_t)threads * tropic_spans_bytes(product->c.type, depth);
+    return (size_t)tropic_max(
+        tropic_max((int64_t)tropic_block_bytes(&block, &widest, threads), (int64_t)spans),
+        (int64_t)tropic_sample_bytes(product->c.type, depth));
 }
 
 typedef struct pruned_job {
@@ -66,9 +68,11 @@ typedef struct pruned_job {
 static tropic_status run_block(pruned_job *job, tropic_product block, const tropic_prune_plan *plan,
                                int threads)
 {
-    const tropic_block_outcome outcome =
-        job->gave_up ? TROPIC_BLOCK_UNTOUCHED
-                     : tropic_prune_block(&block, plan, job->forced, threads, job->workspace);
+    tropic_block_outcome outcome = TROPIC_BLOCK_UNTOUCHED;
+    if (!job->gave_up)
+        outcome = plan->span_terms > 0
+                      ? tropic_prune_spans(&block, plan->span_terms, threads, job->workspace)
+                      : tropic_prune_block(&block, plan, job->forced, threads, job->workspace);
     if (outcome == TROPIC_BLOCK_DONE)
         return TROPIC_OK;
     job->gave_up = !job->forced;
@@ -87,6 +91,8 @@ static tropic_status run_slice(pruned_job *job, const tropic_product *slice)
         job->gave_up = true;
         return job->dense(job->context, slice);
     }
+    if (plan.span_terms > 0)
+        return run_block(job, *slice, &plan, threads);
     const int64_t rows = even_piece(m, most_lines(slice, plan.room[0]));
     const int64_t cols = even_piece(n, most_lines(slice, plan.room[1]));
     for (int64_t i = 0; i < m; i += rows)

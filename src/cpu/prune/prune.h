@@ -1,4 +1,5 @@
-/* Pruned products: the dense kernel's result from a small share of the terms. See block.h. */
+/* Pruned products: the dense kernel's result from a small share of the terms. See block.h and
+ * spans.h. */
 #ifndef TROPIC_CPU_PRUNE_PRUNE_H
 #define TROPIC_CPU_PRUNE_PRUNE_H
 

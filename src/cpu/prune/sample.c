@@ -5,6 +5,7 @@
 #include "cpu/elementwise/loops.h"
 #include "cpu/isa.h"
 #include "cpu/kernels/kernels.h"
+#include "cpu/prune/spans.h"
 #include "cpu/sparse/kernels.h"
 #include "cpu/tuning.h"
 #include "cpu/workspace.h"
@@ -78,6 +79,7 @@ typedef struct sample {
     tropic_matrix c;
     char *bests;
     int32_t *indices;
+    char *span_space;
     int64_t ranks[MOST_RANKS];
     int rank_count;
 } sample;
@@ -99,6 +101,7 @@ static size_t lay_out(sample *self, tropic_type type, int64_t depth, char *space
                           TROPIC_HOST, MOST_LINES, MOST_LINES);
     self->bests = tropic_carve(space, &used, pitch, size);
     self->indices = tropic_carve(space, &used, pitch, sizeof *self->indices);
+    self->span_space = tropic_carve(space, &used, 1, tropic_spans_bytes(type, depth));
     return used;
 }
 
@@ -202,6 +205,39 @@ static double doubtful_share(const sample *self, int a_rank, int b_rank, double 
     return share;
 }
 
+/* For each term of an element. */
+static double span_term_cost(const sample *self)
+{
+    return TROPIC_PRUNE_SPAN_CYCLES * terms_per_cycle(self->product) /
+           (double)(self->kernels->panel_cols * self->product->a.cols);
+}
+
+/* From the sampled rows by a few spans. It spoils the sample's C. */
+static double cost_by_spans(const sample *self)
+{
+    enum { PLACES = 3 };
+    const tropic_product *product = self->product;
+    const int64_t span = self->kernels->panel_cols, rows = self->sides[0].lines.rows;
+    const double each = span_term_cost(self) * (product->witness.data ? 2 : 1);
+    double cost = TROPIC_PRUNE_SPAN_SCAN + pass_cost(product) +
+                  terms_per_cycle(product) / (double)product->c.rows;
+    if (!tropic_spans_take(product))
+        return INFINITY;
+    for (int place = 0; place < PLACES && cost < TROPIC_PRUNE_MOST_SHARE; place++) {
+        const int64_t left = (product->c.cols - span) * (2 * place + 1) / (2 * (int64_t)PLACES);
+        const tropic_product small = {
+            .semiring = product->semiring,
+            .a = self->sides[0].lines,
+            .b = tropic_view_block(product->b, 0, left, product->b.rows, span),
+            .c = tropic_view(self->c.data, self->c.type, TROPIC_HOST, rows, span)};
+        int64_t formed;
+        if (self->kernels->by_spans(&small, 0.5 / each, self->span_space, &formed) < rows)
+            return INFINITY;
+        cost += each * (double)formed / (double)(rows * PLACES);
+    }
+    return cost;
+}
+
 /* ---- The choice ---- */
 
 static void set_side(tropic_prune_plan *plan, int side, int64_t rank, double kept, int64_t depth)
@@ -211,12 +247,13 @@ static void set_side(tropic_prune_plan *plan, int side, int64_t rank, double kep
         tropic_min(tropic_max(2 * rank, (int64_t)(1.5 * kept)) + 8, tropic_prune_most_room(depth));
 }
 
-static bool choose_ranks(const sample *self, tropic_prune_plan *plan)
+/* False if no ranks cost less than `rival`. */
+static bool choose_ranks(const sample *self, double rival, tropic_prune_plan *plan)
 {
     const tropic_product *product = self->product;
     const int64_t depth = product->a.cols;
     const double *a_kept = self->sides[0].kept, *b_kept = self->sides[1].kept;
-    double least = TROPIC_PRUNE_MOST_SHARE;
+    double least = rival;
     for (int a = self->rank_count - 1; a >= 0; a--)
         for (int b = self->rank_count - 1; b >= 0; b--) {
             const double forming = fixed_cost(product) + (a && b ? pass_cost(product) : 0) +
@@ -234,7 +271,24 @@ static bool choose_ranks(const sample *self, tropic_prune_plan *plan)
                 set_side(plan, 1, self->ranks[b], b_kept[b], depth);
             }
         }
-    return least < TROPIC_PRUNE_MOST_SHARE;
+    return least < rival;
+}
+
+/* From a larger sample, with every rank. */
+static bool plan_thresholds(sample *self, int threads, double rival, tropic_prune_plan *plan)
+{
+    const int64_t loosest = loosest_rank(self->product->a.cols);
+    self->rank_count = 0;
+    for (int64_t rank = 0; rank < loosest && self->rank_count + 1 < MOST_RANKS;
+         rank += rank / 4 + 2)
+        self->ranks[self->rank_count++] = rank;
+    self->ranks[self->rank_count++] = loosest;
+    const double affordable = cycles_per_step(self->product, threads) / TROPIC_PRUNE_LINE_CYCLES;
+    if (!draw(self, (int64_t)fmin(fmax(affordable, 2 * TROPIC_PRUNE_FIRST_LINES), MOST_LINES)))
+        return false;
+    count_kept(self, 0);
+    count_kept(self, 1);
+    return choose_ranks(self, rival, plan);
 }
 
 bool tropic_sample_plan(const tropic_product *product, int threads, char *workspace,
@@ -242,6 +296,7 @@ bool tropic_sample_plan(const tropic_product *product, int threads, char *worksp
 {
     const int64_t depth = product->a.cols, loosest = loosest_rank(depth);
     const int64_t usual = tropic_min((int64_t)(2 * sqrt((double)depth)), loosest);
+    plan->span_terms = 0;
     for (int side = 0; side < 2; side++)
         set_side(plan, side, usual, 0, depth);
     if (fixed_cost(product) >= TROPIC_PRUNE_MOST_SHARE)
@@ -258,14 +313,11 @@ bool tropic_sample_plan(const tropic_product *product, int threads, char *worksp
     if (!draw(&self, TROPIC_PRUNE_FIRST_LINES) || doubtful_share(&self, 0, 0, hopeless) > hopeless)
         return false;
 
-    self.rank_count = 0;
-    for (int64_t rank = 0; rank < loosest && self.rank_count + 1 < MOST_RANKS; rank += rank / 4 + 2)
-        self.ranks[self.rank_count++] = rank;
-    self.ranks[self.rank_count++] = loosest;
-    const double affordable = cycles_per_step(product, threads) / TROPIC_PRUNE_LINE_CYCLES;
-    if (!draw(&self, (int64_t)fmin(fmax(affordable, 2 * TROPIC_PRUNE_FIRST_LINES), MOST_LINES)))
-        return false;
-    count_kept(&self, 0);
-    count_kept(&self, 1);
-    return choose_ranks(&self, plan);
+    const double spans = fmin(cost_by_spans(&self), TROPIC_PRUNE_MOST_SHARE);
+    if (spans > fixed_cost(product) + pass_cost(product) &&
+        plan_thresholds(&self, threads, spans, plan))
+        return true;
+    if (spans < TROPIC_PRUNE_MOST_SHARE)
+        plan->span_terms = 1 / span_term_cost(&self);
+    return spans < TROPIC_PRUNE_MOST_SHARE;
 }

@@ -8,6 +8,8 @@
  * with this rank, and the line keeps what beats it: at most `room` elements. */
 typedef struct tropic_prune_plan {
     int64_t rank[2], room[2];
+    /* If not 0, prune by spans instead, while they form at most so many terms for each element. */
+    double span_terms;
 } tropic_prune_plan;
 
 /* The groups of a line, and the most room that a plan gives it. */

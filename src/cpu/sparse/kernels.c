@@ -6,6 +6,7 @@
 
 #if !ELEMENT_IS_LOGICAL
 #include "cpu/prune/lines.h"
+#include "cpu/prune/span_rows.h"
 #endif
 
 const tropic_sparse_kernels TROPIC_KERNEL(tropic_sparse_kernels) = {
@@ -18,5 +19,6 @@ const tropic_sparse_kernels TROPIC_KERNEL(tropic_sparse_kernels) = {
     .select = select_rank,
     .keep = keep_better,
     .find_doubts = find_doubts,
+    .by_spans = multiply_by_spans,
 #endif
 };

@@ -4,7 +4,7 @@
 
 #include "cpu/sparse/csr.h"
 
-enum { TROPIC_FLAG_BITS = 32 };
+enum { TROPIC_FLAG_BITS = 32, TROPIC_MOST_SPANS = 32 };
 
 typedef struct tropic_sparse_kernels {
     int lanes, panel_cols;
@@ -33,6 +33,11 @@ typedef struct tropic_sparse_kernels {
     int64_t (*find_doubts)(tropic_semiring semiring, bool strict, const tropic_matrix *c,
                            int64_t row, const void *row_thresholds, const void *col_thresholds,
                            uint32_t *flags);
+    /* See prune/spans.h. B has from one span of `panel_cols` to TROPIC_MOST_SPANS. This stops once
+     * each span has been formed `most_spans` times on average, and returns the rows that are done.
+     */
+    int64_t (*by_spans)(const tropic_product *product, double most_spans, void *space,
+                        int64_t *formed);
 } tropic_sparse_kernels;
 
 const tropic_sparse_kernels *tropic_sparse_kernels_of(tropic_type type);
