@@ -9,7 +9,7 @@ target_sources(tropic PRIVATE
   sparse/zones.c
   sparse/elimination/batch.c sparse/elimination/core.c sparse/elimination/elimination.c
   sparse/elimination/rows.c sparse/elimination/shrinking_graph.c sparse/elimination/sweeps.c
-  sparse/search/bellman_ford.c sparse/search/rows.c
+  sparse/search/bellman_ford.c sparse/search/clusters.c sparse/search/rows.c
   sparse/table/adapters.c sparse/table/answer.c sparse/table/finish.c sparse/table/question.c
   sparse/table/table.c
   sparse/tree/descent.c sparse/tree/factor.c sparse/tree/order.c

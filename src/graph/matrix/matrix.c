@@ -72,7 +72,7 @@ static tropic_status find_row(matrix *job, tropic_text label, int32_t *vertex)
 {
     const tropic_source *source = &job->reader->source;
     int64_t found;
-    int32_t index;
+    int32_t index = 0;
     const bool is_index = tropic_parse_short_digits(label, &index);
     TROPIC_TRY(tropic_find_name(&job->reader->names, label, &found));
     if (*vertex == 0 && found < 0 && is_index && index <= 1) {

@@ -1,5 +1,6 @@
 #include "closure/sparse/search/rows.h"
 
+#include "closure/sparse/search/clusters.h"
 #include "closure/sparse/search/loops.h"
 #include "closure/sparse/table/finish.h"
 #include "closure/workers.h"
@@ -24,7 +25,8 @@ typedef struct search_table {
     const int32_t *columns; /* each one's slot */
     tropic_finisher finisher;
     int workers;
-    int64_t batch; /* sources in a task */
+    int64_t batch;            /* sources in a task */
+    tropic_clusters clusters; /* if there are tasks enough */
     worker_room *rooms;
     const tropic_answer *answer;
 } search_table;
@@ -129,12 +131,17 @@ static void search_together(tropic_comm *alone, const void *argument, int64_t ta
     const int64_t count = tropic_min(self->batch, self->answer->distances.rows - first);
     const tropic_matrix rows =
         tropic_view(room->rows, solver->algebra.type, TROPIC_HOST, count, self->search.slots);
+    int32_t places[TROPIC_SEARCH_BITS], sources[TROPIC_SEARCH_BITS];
+    for (int64_t i = 0; i < count; i++) {
+        places[i] = self->clusters.rows ? self->clusters.rows[first + i] : (int32_t)(first + i);
+        sources[i] = self->answer->sources[places[i]];
+    }
     if (all_loops[rows.type]->breadth_first(solver->algebra.semiring, &self->search,
-                                            &room->frontier, solver->weights.best,
-                                            self->answer->sources + first, count, rows.data) < 0)
+                                            &room->frontier, solver->weights.best, sources, count,
+                                            rows.data) < 0)
         tropic_note(alone, tropic_report_overflow(&solver->algebra));
     for (int64_t i = 0; i < count && tropic_works(alone); i++) {
-        const tropic_answer row = tropic_answer_rows(self->answer, first + i, 1);
+        const tropic_answer row = tropic_answer_rows(self->answer, places[i], 1);
         const tropic_found_row found = {tropic_view_at(&rows, i, 0), .columns = self->columns};
         tropic_finish_row(alone, &self->finisher, worker, &found, &row);
     }
@@ -144,6 +151,9 @@ static void fill(tropic_comm *comm, tropic_table *base, const tropic_answer *ans
 {
     search_table *self = (search_table *)base;
     self->answer = answer;
+    if (self->clusters.rows && tropic_works(comm))
+        tropic_find_clusters(&self->clusters, &self->search.out, answer->sources,
+                             answer->distances.rows, self->batch);
     tropic_run_workers(comm, self->workers, tropic_ceil_div(answer->distances.rows, self->batch),
                        tropic_searches_breadth_first(base->solver, &base->question)
                            ? search_together
@@ -195,6 +205,8 @@ tropic_table *tropic_open_search_table(tropic_comm *comm, tropic_solver *solver,
     self->batch =
         by_bits ? tropic_min(tropic_ceil_div(rows, self->workers), TROPIC_SEARCH_BITS) : 1;
     self->base.unit = self->workers * self->batch;
+    if (by_bits && rows >= 4 * self->base.unit)
+        self->clusters = tropic_take_clusters(comm, solver->edges.vertices, rows);
     self->finisher = tropic_take_finisher(comm, &solver->algebra, &solver->zones,
                                           &self->base.question, self->workers);
     self->rooms = tropic_take_array(comm, self->workers, sizeof *self->rooms);
