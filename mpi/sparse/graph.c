@@ -117,12 +117,12 @@ static tropic_status check_gathered(const tropic_solver *solver)
 static bool begin_on_solver(tropic_comm *comm, const tropic_solver *solver, shares *edges)
 {
     TROPIC_DO(comm, check_gathered(solver));
-    if (tropic_works(comm)) {
+    if (tropic_works(comm) && solver) {
         tropic_sign(tropic_signature_of(comm), "edges", "type", solver->zones.given.type);
         tropic_sign(tropic_signature_of(comm), "edges", "count", solver->zones.given.count);
     }
-    *edges = take_shares(comm, tropic_works(comm) ? solver->own_edges : 0);
-    if (tropic_works(comm) && edges->total != solver->zones.given.count)
+    *edges = take_shares(comm, solver ? solver->own_edges : 0);
+    if (tropic_works(comm) && solver && edges->total != solver->zones.given.count)
         tropic_note(comm, TROPIC_FAIL(TROPIC_INVALID_ARGUMENT,
                                       "the ranks' solvers were not made together on this grid"));
     return tropic_works(comm);
