@@ -273,6 +273,21 @@ static void saturation_hides_no_cycle_from_a_table(void **state)
     graph_free(&graph);
 }
 
+static void a_solver_that_meets_a_cycle_is_not_made(void **state)
+{
+    (void)state;
+    test_graph graph = graph_of(I32, 2, EDGES({0, 1, 1}, {1, 1, -1}));
+    tropic_closure_options options = TROPIC_CLOSURE_OPTIONS_INIT;
+    tropic_solver *solver = NULL;
+    int64_t vertex = -1;
+    options.cycle_vertex = &vertex;
+    assert_refused(
+        tropic_solver_create(fixture.context, TROPIC_MIN_PLUS, &graph.edges, &options, &solver),
+        TROPIC_IMPROVING_CYCLE, "vertex 1 ");
+    assert_true(vertex == 1 && !solver);
+    graph_free(&graph);
+}
+
 static void paths_cross_no_zone(void **state)
 {
     (void)state;
@@ -339,6 +354,7 @@ int test_pitfalls(void)
         cmocka_unit_test(a_hub_stops_no_elimination),
         cmocka_unit_test(a_few_sources_take_a_search_and_no_ordering),
         cmocka_unit_test(saturation_hides_no_cycle_from_a_table),
+        cmocka_unit_test(a_solver_that_meets_a_cycle_is_not_made),
         cmocka_unit_test(paths_cross_no_zone),
         cmocka_unit_test(the_nearest_crosses_no_zone_that_is_a_source),
         cmocka_unit_test(a_round_trip_from_a_zone_is_no_cycle),

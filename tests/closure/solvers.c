@@ -162,10 +162,12 @@ static void solvers_recover_from_bad_weights(void **state)
                  {{20000, 2, 20000, 4, 0}, TROPIC_OK, -1, -1}};
     test_graph graph = graph_of((ref_algebra){TROPIC_MIN_PLUS, TROPIC_I16}, 4,
                                 EDGES({0, 1, 1}, {1, 2, 1}, {2, 1, 1}, {2, 3, 1}, {3, 3, 1}));
-    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_TREE; method++) {
+    for (tropic_method method = TROPIC_METHOD_AUTO; method <= TROPIC_METHOD_DIJKSTRA; method++) {
         tropic_solver *solver = solver_for(&graph, method);
         for (int i = 0; i < COUNT_OF(turns); i++) {
             const int16_t *weights = turns[i].weights;
+            if (method == TROPIC_METHOD_DIJKSTRA && (weights[1] < 0 || weights[2] < 0))
+                continue;
             const tropic_status status = tropic_solver_reweight(solver, weights, NULL);
             assert_true(status == TROPIC_OK || status == turns[i].status);
             int16_t row[4] = {0};

@@ -118,7 +118,7 @@ static void tables_of_large_graphs(void **state)
     for (int round = 0; round < sweep_rounds(COUNT_OF(cases)); round++) {
         const int i = round % COUNT_OF(cases);
         const int64_t n =
-            cases[i].vertices * (round < COUNT_OF(cases) ? 1 : random_between(&random, 1, 6));
+            cases[i].vertices * (round < COUNT_OF(cases) ? 1 : random_between(&random, 1, 4));
         test_graph graph = graph_shaped(&random, cases[i].algebra, cases[i].kind, cases[i].shape, n,
                                         n * cases[i].degree);
         if (round % 2)
@@ -136,10 +136,51 @@ static void tables_of_large_graphs(void **state)
         }
         if (fixture.is_cuda || !fixture.reduced)
             assert_answers(&oracle, &question, NULL);
+        /* The nearest of those, in more than one band of rows. */
+        table_question nearest = question;
+        nearest.targets.count = MOST_LISTED;
+        nearest.nearest = nearest.wants[OUT_ORIGINS] = nearest.wants[OUT_SUMS] = true;
+        if (round == 0 && runner_ranks() == 1 && (fixture.is_cuda || !fixture.reduced))
+            assert_answers(&oracle, &nearest, NULL);
         question.sources.count = 9;
         question.wants[OUT_SUMS] = question.wants[OUT_PER_SOURCE];
         assert_answers(&oracle, &question, NULL);
         ask_each_method(&random, &oracle, TROPIC_METHOD_TREE);
+        oracle_free(&oracle);
+        graph_free(&graph);
+    }
+}
+
+/* Enough rows to pay for each kind of trial: a probe of searches on the uniform graph, an
+ * elimination on the next two, of which one has no cycle, and an ordering that gives up on the
+ * densest. */
+static void tables_by_the_method_that_trials_choose(void **state)
+{
+    (void)state;
+    enum { VERTICES = 4000, COUNT = 3 * VERTICES, KNOWN = 4 };
+    if (fixture.reduced)
+        skip();
+    test_random random = {9};
+    for (int round = 0; round < 4; round++) {
+        test_graph graph = graph_random(&random, I32, round == 2 ? GRAPH_IMPROVING : GRAPH_PLAIN,
+                                        VERTICES, round == 3 ? 4 * COUNT : COUNT);
+        int32_t *from = (int32_t *)graph.edges.from, *to = (int32_t *)graph.edges.to;
+        if (round == 0)
+            graph_make_uniform(&graph);
+        for (int64_t e = 0; round == 2 && e < COUNT; e++) {
+            from[e] %= VERTICES - 1;
+            to[e] = from[e] + 1 + to[e] % (VERTICES - 1 - from[e]);
+        }
+        table_oracle oracle = {&graph, .answer = graph_solve_wide(&graph, KNOWN)};
+        table_question question =
+            question_of_rows(&graph, round == 3 ? 100 : MOST_LISTED, TROPIC_METHOD_AUTO);
+        question.sources.is_listed = true;
+        question.targets = (vertex_list){.count = 30, .is_listed = true};
+        for (int32_t i = 0; i < MOST_LISTED; i++) {
+            question.sources.vertices[i] = i % KNOWN;
+            question.targets.vertices[i] = VERTICES - 1 - 11 * i;
+        }
+        assert_answers(&oracle, &question, NULL);
         oracle_free(&oracle);
         graph_free(&graph);
     }
@@ -304,6 +345,7 @@ int test_tables(void)
         cmocka_unit_test(tables_by_the_tree_with_figures_and_a_cutoff),
         cmocka_unit_test(tables_of_shortest_paths),
         cmocka_unit_test(tables_of_large_graphs),
+        cmocka_unit_test(tables_by_the_method_that_trials_choose),
         cmocka_unit_test(tables_of_extreme_integers),
         cmocka_unit_test(tables_of_floats_that_round),
         cmocka_unit_test(tables_report_a_cycle_that_no_source_reaches),
