@@ -288,8 +288,10 @@ static tropic_status check_memory(tropic_context *context, const char *name,
 
 static tropic_status create_queue(tropic_context *context, tropic_context **second)
 {
-    *second = device_create();
-    ((queue *)(*second)->state)->parent = context->state;
+    queue *line = zeros(sizeof *line);
+    *line = (queue){.owner = this_host(), .parent = context->state};
+    *second = zeros(sizeof **second);
+    **second = (tropic_context){context->backend, 1, line};
     return TROPIC_OK;
 }
 

@@ -60,7 +60,7 @@ void host_wake(host *self);
 tropic_context *device_create(void);
 
 /* Runs the function on the queue's own actor, in the queue's order. */
-void device_enqueue(tropic_context *queue, void (*run)(void *), void *argument);
+void device_enqueue(tropic_context *context, void (*run)(void *), void *argument);
 
 extern const tropic_collectives simulated_collectives;
 

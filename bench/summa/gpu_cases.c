@@ -79,7 +79,7 @@ static double time_closure(MPI_Comm comm, tropic_context *context, int64_t n, in
         .size = sizeof dense, .method = TROPIC_METHOD_DENSE, .progress = note_first_step};
     tropic_mpi_grid *grid = NULL;
     tropic_mpi_matrix matrix;
-    float *row = malloc(sizeof(float[2]) * (size_t)n);
+    float *row = calloc((size_t)n, sizeof(float[2]));
     bench_require(row, "out of memory");
     bench_check(tropic_mpi_grid_create(comm, 0, 0, TROPIC_ROW_MAJOR, &grid));
     bench_check(tropic_mpi_allocate(grid, context, &layout, TROPIC_F32, TROPIC_DEVICE, &matrix));

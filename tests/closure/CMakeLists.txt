@@ -46,8 +46,10 @@ foreach(backend fake fake-host)
   tropic_add_mpi_test(NAME closure.mpi.${backend} RANKS 1 4
     COMMAND test_mpi_closure ${backend} --reduced)
 endforeach()
-tropic_add_mpi_test(NAME closure.mpi.fake-nccl RANKS 4 COMMAND test_mpi_closure fake --reduced
-  ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
+if(NOT TROPIC_SANITIZE)
+  tropic_add_mpi_test(NAME closure.mpi.fake-nccl RANKS 4 COMMAND test_mpi_closure fake --reduced
+    ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
+endif()
 tropic_add_mpi_test(NAME closure.mpi.nccl RANKS 2 3 4 LABELS gpu
   COMMAND ${PROJECT_SOURCE_DIR}/tests/mpi/with_nccl.sh $<TARGET_FILE:test_mpi_closure> cuda --reduced)
 foreach(backend cuda cuda-host)

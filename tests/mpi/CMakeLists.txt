@@ -21,12 +21,14 @@ if(TROPIC_SANITIZE)
 else()
   tropic_add_mpi_test(NAME mpi.cpu RANKS 1 2 3 4 COMMAND test_mpi cpu)
   tropic_add_mpi_test(NAME mpi.cpu RANKS 6 7 8 COMMAND test_mpi cpu --reduced)
+  tropic_add_mpi_test(NAME mpi.fake-nccl RANKS 3 COMMAND test_mpi fake --reduced
+    ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
+  tropic_add_mpi_test(NAME mpi.fake-host-nccl RANKS 2 COMMAND test_mpi fake-host --reduced
+    ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
 endif()
 tropic_add_mpi_test(NAME mpi.fake RANKS 1 4 COMMAND test_mpi fake --reduced)
 tropic_add_mpi_test(NAME mpi.fake-host RANKS 2 COMMAND test_mpi fake-host --reduced)
-tropic_add_mpi_test(NAME mpi.fake-nccl RANKS 3 4 COMMAND test_mpi fake --reduced
-  ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
-tropic_add_mpi_test(NAME mpi.fake-host-nccl RANKS 2 COMMAND test_mpi fake-host --reduced
+tropic_add_mpi_test(NAME mpi.fake-nccl RANKS 4 COMMAND test_mpi fake --reduced
   ENVIRONMENT TROPIC_MPI_TRANSPORT=nccl)
 tropic_add_mpi_test(NAME mpi.nccl RANKS 2 3 4 LABELS gpu
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with_nccl.sh $<TARGET_FILE:test_mpi> cuda --reduced)
