@@ -106,7 +106,7 @@ def cases() -> Iterator[Case]:
         for closes in (False, True):
             series = f"{'closure' if closes else 'product'}, small, host transport"
             yield Case(series, ranks, Run(closes, WEAK_SIDE, nccl=False, told=True))
-    for depth in (0, 1, 4):
+    for depth in (0, 1, 2, 8):
         run = Run(False, 32768, depth=depth, memory_limit=16 << 30, told=True)
         yield Case(f"product, small, depth {depth or 'chosen'}", 256, run)
 

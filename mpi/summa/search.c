@@ -110,13 +110,16 @@ static bool shrink_pass(tropic_schedule *schedule)
     return true;
 }
 
-/* The reduction's buffers hold a slab several times over, and leave most memory to the rest. */
+/* The reduction's buffers hold a slab several times over, and leave most memory to the rest. A
+ * slab that is lower than a round of blocks keeps only some ranks busy, so where no host memory has
+ * to be pinned for them, slabs are larger. */
 static void set_slab(const search *self, tropic_schedule *schedule)
 {
-    enum { LIMIT_BYTES_PER_ELEMENT = 256, LEAST_COLS = 128 };
+    enum { LIMIT_BYTES_PER_ELEMENT = 256, LEAST_COLS = 128, LARGER_ON_DEVICE = 16 };
     const tropic_problem *problem = self->problem;
     const double room = fmin(self->memory_limit, (double)problem->device_bytes);
-    const int64_t most = (int64_t)fmin((double)problem->slab, room / LIMIT_BYTES_PER_ELEMENT);
+    const int64_t slab = problem->slab * (tropic_reduces_on_device(problem) ? LARGER_ON_DEVICE : 1);
+    const int64_t most = (int64_t)fmin((double)slab, room / LIMIT_BYTES_PER_ELEMENT);
     schedule->slab_rows = schedule->pass_rows;
     schedule->slab_cols = schedule->pass_cols;
     if (schedule->method == TROPIC_MPI_KEEP_C)
