@@ -1,7 +1,7 @@
 tropic_add_component(tropic_mpi mpi
   comm/broadcast.c comm/cliques.c comm/collectives.c comm/comm.c comm/host_exchange.c comm/matrix.c
   comm/message.c comm/move.c comm/node.c comm/placement.c comm/progress.c comm/queued.c
-  comm/redistribution.c comm/setup.c comm/transport.c comm/tree.c comm/writer.c
+  comm/redistribution.c comm/setup.c comm/transport.c comm/tree.c comm/turns.c comm/writer.c
   io/claim.c io/npy.c io/output.c
   summa/cost.c summa/estimate.c summa/pipeline.c summa/plan.c summa/prepare.c summa/probe.c
   summa/reduction.c summa/schedule.c summa/search.c summa/summa.c

@@ -1,6 +1,7 @@
 /* A dense closure on ranks that share a GPU, and the kernel times that the simulation stands on. */
 #include "closure/kernels.h"
 #include "core/call.h"
+#include "mpi/comm/grid.h"
 #include "simulation/h100.h"
 #include "trial.h"
 
@@ -72,7 +73,7 @@ static int note_first_step(tropic_phase phase, int64_t done, int64_t total, void
 
 /* Leaves in *start_up the seconds until the first step is queued and the second's panels are in. */
 static double time_closure(MPI_Comm comm, tropic_context *context, int64_t n, int64_t block,
-                           double *start_up)
+                           bool takes_turns, double *start_up)
 {
     const tropic_mpi_layout layout = {n, n, block, block, 0, 0};
     const tropic_closure_options dense = {
@@ -83,6 +84,8 @@ static double time_closure(MPI_Comm comm, tropic_context *context, int64_t n, in
     bench_require(row, "out of memory");
     bench_check(tropic_mpi_grid_create(comm, 0, 0, TROPIC_ROW_MAJOR, &grid));
     bench_check(tropic_mpi_allocate(grid, context, &layout, TROPIC_F32, TROPIC_DEVICE, &matrix));
+    if (!takes_turns)
+        grid->least_turn_updates = INFINITY;
     double best = INFINITY;
     for (int try = 0; try < 2; try++) {
         fill_with_line(grid, context, &matrix, row);
@@ -117,13 +120,15 @@ void gpu_closure(const char *name)
     if (!context)
         return;
     double start_up, start_up_alone;
-    const double shared = time_closure(MPI_COMM_WORLD, context, n, BLOCK, &start_up);
+    const double preempted = time_closure(MPI_COMM_WORLD, context, n, BLOCK, false, &start_up);
+    const double shared = time_closure(MPI_COMM_WORLD, context, n, BLOCK, true, &start_up);
     const double start = watch_start();
     if (world_rank() == 0) {
-        const double alone = time_closure(MPI_COMM_SELF, context, n, BLOCK, &start_up_alone);
+        const double alone = time_closure(MPI_COMM_SELF, context, n, BLOCK, true, &start_up_alone);
         bench_case("%s, n = %" PRId64 ", %d ranks", name, n, ranks);
         bench_figure("time", shared, "s");
         bench_figure("of that, start-up", start_up, "s");
+        bench_figure("without turns", preempted, "s");
         bench_figure("one rank", alone, "s");
         bench_figure("its start-up", start_up_alone, "s");
         if (bench.large && ranks == 4)

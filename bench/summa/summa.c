@@ -1,5 +1,6 @@
 /* Distributed products: mpirun -n RANKS --bind-to none tropic-bench summa */
 #include "core/backend.h"
+#include "mpi/comm/grid.h"
 #include "trial.h"
 
 #include <inttypes.h>
@@ -144,6 +145,11 @@ static void against_one_process(const contest *race)
         trial_time(&trial, plan, &timing);
         trial_check(&trial);
     }
+    summa_timing preempted = {0};
+    if (race->target > 0 && race->memory == TROPIC_DEVICE && ranks > 1) {
+        trial.grid->least_turn_updates = INFINITY;
+        trial_time(&trial, plan, &preempted);
+    }
     tropic_mpi_plan_destroy(plan);
     const double model = predict(&trial, &timing, updates_of(&trial) / alone / ranks, 0);
     if (rank == 0) {
@@ -151,6 +157,8 @@ static void against_one_process(const contest *race)
         bench_figure("model", model, "s");
         if (bench.large && ranks > 1)
             judge_model(&timing);
+        if (preempted.seconds > 0)
+            bench_figure("without turns", preempted.seconds, "s");
         bench_figure("one process", alone, "s");
         judge("of its rate", 100 * alone / timing.seconds, race->target > 0, race->target);
         trial_destroy(&whole);
@@ -189,7 +197,7 @@ static void sharing_a_gpu(const char *name, tropic_memory memory)
     if (!(race.context = gpu_context(name, threads_of_rank)))
         return;
     race.whole_context = race.context;
-    race.repeats = bench.large ? 1 : 3;
+    race.repeats = bench.large ? 2 : 3;
     if (bench.large && memory == TROPIC_DEVICE)
         race.target = ranks == 1 ? 95 : ranks == 4 ? 90 : 0;
     /* The first call on a GPU loads its kernels. */

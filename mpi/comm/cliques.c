@@ -5,9 +5,6 @@
 #include <sched.h>
 #include <stdlib.h>
 
-/* The highest tags that every MPI allows; those of transfers count up from 0. */
-enum { ID_TAG = 32766, NOTICE_TAG = 32767 };
-
 /* A kind of line is a step and a count that divide the ranks. Each clique takes device memory. */
 enum { MOST_CLIQUES = 64 };
 
@@ -94,9 +91,10 @@ static void notify(tropic_mpi_grid *grid)
 {
     for (int rank = 0; rank < grid->info.ranks && !grid->broken; rank++) {
         MPI_Request request;
-        grid->broken = rank != grid->info.rank &&
-                       (MPI_Isend(NULL, 0, MPI_BYTE, rank, NOTICE_TAG, grid->comm, &request) ||
-                        MPI_Request_free(&request));
+        grid->broken =
+            rank != grid->info.rank &&
+            (MPI_Isend(NULL, 0, MPI_BYTE, rank, TROPIC_NOTICE_TAG, grid->comm, &request) ||
+             MPI_Request_free(&request));
     }
     grid->cliques->notified = true;
 }
@@ -111,8 +109,8 @@ static bool is_sound(tropic_comm *comm)
     if (self->aborted || comm->group.failed)
         return false;
     int noticed = 0;
-    TROPIC_DO(comm, TROPIC_MPI_CALL(MPI_Iprobe, MPI_ANY_SOURCE, NOTICE_TAG, grid->comm, &noticed,
-                                    MPI_STATUS_IGNORE));
+    TROPIC_DO(comm, TROPIC_MPI_CALL(MPI_Iprobe, MPI_ANY_SOURCE, TROPIC_NOTICE_TAG, grid->comm,
+                                    &noticed, MPI_STATUS_IGNORE));
     if (comm->status != TROPIC_OK)
         notify(grid);
     else if (!noticed)
@@ -161,7 +159,8 @@ static void recover(tropic_comm *comm)
     int64_t notices = notified;
     const bool heard = tropic_mpi_allreduce(grid, MPI_SUM, 1, &notices) == TROPIC_OK;
     for (int64_t i = notified; heard && i < notices; i++)
-        MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, NOTICE_TAG, grid->comm, MPI_STATUS_IGNORE);
+        MPI_Recv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, TROPIC_NOTICE_TAG, grid->comm,
+                 MPI_STATUS_IGNORE);
     if (!self)
         return;
     if (notices || !heard)
@@ -186,10 +185,10 @@ static void open_clique(tropic_comm *comm, tropic_line line, tropic_clique **cli
     }
     for (int i = 1; line.me == 0 && i < line.count; i++)
         tropic_note(comm, TROPIC_MPI_CALL(MPI_Send, &offer, sizeof offer, MPI_BYTE,
-                                          line.first + i * line.step, ID_TAG, all));
+                                          line.first + i * line.step, TROPIC_CLIQUE_ID_TAG, all));
     if (line.me > 0)
         tropic_note(comm, TROPIC_MPI_CALL(MPI_Recv, &offer, sizeof offer, MPI_BYTE, line.first,
-                                          ID_TAG, all, MPI_STATUS_IGNORE));
+                                          TROPIC_CLIQUE_ID_TAG, all, MPI_STATUS_IGNORE));
     if (!is_sound(comm) || !offer.valid)
         return;
     tropic_note(comm, table->open(comm->network->wire, &offer.id, line.me, line.count, clique));

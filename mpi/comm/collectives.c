@@ -57,16 +57,24 @@ tropic_status tropic_mpi_allreduce(tropic_mpi_grid *grid, MPI_Op op, int count, 
                     &request);
 }
 
-tropic_status tropic_mpi_count_on_node(tropic_mpi_grid *grid, uint64_t value, int *count)
+tropic_status tropic_mpi_find_on_node(tropic_mpi_grid *grid, uint64_t value, tropic_sharers *found)
 {
+    const tropic_mpi_grid_info *info = &grid->info;
+    const uint64_t mine[] = {value, (uint64_t)info->rank};
     MPI_Request request;
     TROPIC_TRY(complete(grid,
-                        TROPIC_MPI_CALL(MPI_Iallgather, &value, 1, MPI_UINT64_T, grid->node_values,
-                                        1, MPI_UINT64_T, grid->node_comm, &request),
+                        TROPIC_MPI_CALL(MPI_Iallgather, mine, 2, MPI_UINT64_T, grid->node_values, 2,
+                                        MPI_UINT64_T, grid->node_comm, &request),
                         &request));
-    *count = 0;
-    for (int rank = 0; rank < grid->info.node_ranks; rank++)
-        *count += grid->node_values[rank] == value;
+    *found = (tropic_sharers){1, info->rank, info->rank, true};
+    for (int ahead = 1; ahead < info->node_ranks; ahead++) {
+        const int64_t other = (info->node_rank + ahead) % info->node_ranks;
+        if (grid->node_values[2 * other] != value)
+            continue;
+        found->previous = (int)grid->node_values[2 * other + 1];
+        found->next = found->count++ == 1 ? found->previous : found->next;
+        found->is_first &= other > info->node_rank;
+    }
     return TROPIC_OK;
 }
 

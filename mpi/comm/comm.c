@@ -6,6 +6,7 @@
 #include "mpi/comm/broadcast.h"
 #include "mpi/comm/cliques.h"
 #include "mpi/comm/redistribution.h"
+#include "mpi/comm/turns.h"
 
 #include <omp.h>
 
@@ -111,9 +112,18 @@ static tropic_matrix receive_panel(tropic_comm *comm, tropic_panel *panel, tropi
     return tropic_broadcast_finish(comm, panel->broadcast, queue);
 }
 
-static const tropic_comm_table TABLE = {agree,      allreduce,       broadcast,
-                                        poll_stop,  tropic_mpi_move, take_panels,
-                                        send_panel, receive_panel,   tropic_mpi_multiply};
+static const tropic_comm_table TABLE = {agree,
+                                        allreduce,
+                                        broadcast,
+                                        poll_stop,
+                                        tropic_mpi_move,
+                                        take_panels,
+                                        send_panel,
+                                        receive_panel,
+                                        tropic_mpi_multiply,
+                                        tropic_takes_turns,
+                                        tropic_turn_begin,
+                                        tropic_turn_end};
 
 static tropic_comm *attach(tropic_mpi_comm *self, tropic_mpi_grid *grid, tropic_context *context,
                            int threads)
@@ -177,11 +187,14 @@ bool tropic_mpi_share_devices(tropic_comm *comm)
     uint64_t device = 0;
     if (tropic_on_device(comm))
         TROPIC_DO(comm, comm->context->backend->identify(comm->context, &device));
-    /* No rank takes memory before the agreement, so all see what was free before the call. */
+    /* No rank takes its memory before the agreement, so all see what was free before the call. */
     tropic_measure_device(comm);
+    tropic_turns *turns = tropic_turns_take(comm);
+    tropic_sharers sharers = {.count = 1};
     if (tropic_choose_transport(comm, true))
-        tropic_note(comm,
-                    tropic_mpi_count_on_node(comm->network->grid, device, &comm->device_sharers));
+        tropic_note(comm, tropic_mpi_find_on_node(comm->network->grid, device, &sharers));
+    comm->device_sharers = sharers.count;
+    tropic_turns_join(comm, turns, &sharers);
     return comm->status == TROPIC_OK;
 }
 

@@ -9,6 +9,9 @@
 
 enum { TROPIC_MPI_DEFAULT_MESSAGE_BYTES = 4 << 20 };
 
+/* The highest tags that every MPI allows; those of other transfers count up from 0. */
+enum { TROPIC_TURN_TAG = 32765, TROPIC_CLIQUE_ID_TAG, TROPIC_NOTICE_TAG };
+
 /* The ranks first + i * step for i below `count`, of which this rank is number `me`. */
 typedef struct tropic_line {
     int first, step, count, me;
@@ -22,10 +25,11 @@ typedef struct tropic_measurements {
 
 struct tropic_mpi_grid {
     tropic_mpi_grid_info info;
-    MPI_Comm comm, node_comm; /* our duplicate, which returns errors, and this node's part of it */
-    uint64_t *node_values;    /* room for one from each of the node's ranks */
-    int row_step, col_step;   /* place (p, q) is rank p * row_step + q * col_step */
-    int message_bytes;        /* longer transfers are cut into messages of this size */
+    MPI_Comm comm, node_comm;  /* our duplicate, which returns errors, and this node's part of it */
+    uint64_t *node_values;     /* room for two from each of the node's ranks */
+    int row_step, col_step;    /* place (p, q) is rank p * row_step + q * col_step */
+    int message_bytes;         /* longer transfers are cut into messages of this size */
+    double least_turn_updates; /* see turns.h */
     int64_t plans_made;
     int callers_rank;               /* for messages, since placing by node changes info.rank */
     int *node_of;                   /* for each rank, a number that all of its node's share */
@@ -73,8 +77,14 @@ tropic_status tropic_mpi_agree_on(tropic_mpi_grid *grid, tropic_status status,
 tropic_status tropic_mpi_allreduce(tropic_mpi_grid *grid, MPI_Op op, int count, int64_t *values);
 tropic_status tropic_mpi_broadcast(tropic_mpi_grid *grid, int root, void *data, int bytes);
 
-/* Collective. How many of this node's ranks give this rank's value. */
-tropic_status tropic_mpi_count_on_node(tropic_mpi_grid *grid, uint64_t value, int *count);
+/* Some of a node's ranks, and this rank's neighbours in a ring of them. */
+typedef struct tropic_sharers {
+    int count, previous, next;
+    bool is_first;
+} tropic_sharers;
+
+/* Collective. Those that give this rank's value. */
+tropic_status tropic_mpi_find_on_node(tropic_mpi_grid *grid, uint64_t value, tropic_sharers *found);
 
 /* The rows of the squarest grid of `ranks`, which has no more rows than columns. */
 int tropic_squarest_rows(int ranks);

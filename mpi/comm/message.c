@@ -58,8 +58,13 @@ static bool complete_oldest(tropic_comm *comm, tropic_message *message)
 
 int64_t tropic_message_advance(tropic_comm *comm, tropic_message *message, int64_t ready)
 {
-    while (!comm->network->grid->broken &&
-           (post_next(comm, message, ready) || complete_oldest(comm, message)))
-        continue;
+    /* Where a token goes round, it must not wait behind a long message. */
+    for (bool tests = true; !comm->network->grid->broken;) {
+        if (post_next(comm, message, ready))
+            continue;
+        if (!tests || !complete_oldest(comm, message))
+            break;
+        tests = !comm->network->turns;
+    }
     return tropic_min(message->completed * comm->network->grid->message_bytes, message->bytes);
 }

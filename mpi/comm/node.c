@@ -79,8 +79,7 @@ tropic_status tropic_mpi_explore_node(tropic_mpi_grid *grid)
     TROPIC_TRY(TROPIC_MPI_CALL(MPI_Bcast, &lowest, 1, MPI_INT, 0, grid->node_comm));
     TROPIC_TRY(
         TROPIC_MPI_CALL(MPI_Allgather, &lowest, 1, MPI_INT, grid->node_of, 1, MPI_INT, grid->comm));
-    grid->node_values =
-        tropic_host_array(grid->info.node_ranks, sizeof *grid->node_values, "a grid");
+    grid->node_values = tropic_host_array(grid->info.node_ranks, sizeof(uint64_t[2]), "a grid");
     return grid->node_values ? TROPIC_OK : TROPIC_OUT_OF_MEMORY;
 }
 

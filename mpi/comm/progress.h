@@ -25,6 +25,7 @@ typedef struct tropic_network {
     tropic_context *wire;             /* a third, for the collectives of cliques */
     bool all_on_device, uses_cliques; /* all ranks set these as they choose the transport */
     tropic_event *computed;           /* on a device: the end of the last product */
+    struct tropic_turns *turns;       /* NULL unless ranks share the device */
     tropic_mpi_transfer *transfers;
     tropic_mpi_tally tally;
     MPI_Request stop_request;

@@ -4,6 +4,7 @@
 #include "core/check.h"
 #include "core/fp_mode.h"
 #include "core/memory.h"
+#include "mpi/comm/turns.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -141,6 +142,7 @@ static tropic_status read_transport(const char *text, tropic_mpi_transport *tran
 static tropic_status read_settings(tropic_mpi_grid *grid)
 {
     int wanted = 0;
+    grid->least_turn_updates = TROPIC_LEAST_TURN_UPDATES;
     grid->message_bytes = TROPIC_MPI_DEFAULT_MESSAGE_BYTES;
     TROPIC_TRY(
         read_setting("TROPIC_MPI_MESSAGE_BYTES", 1, LARGEST_MESSAGE_BYTES, &grid->message_bytes));

@@ -39,9 +39,8 @@ static machine machine_of(const tropic_problem *problem)
                      .upload_rate = 1e10,
                      .step_seconds = 2e-6};
     if (problem->on_device) {
-        const double sharers = fmax(problem->device_sharers, 1);
-        model.update_rate /= sharers;
-        model.memory_rate = 3e12 / sharers;
+        model.update_rate /= fmax(problem->device_sharers, 1);
+        model.memory_rate = 3e12;
         model.step_seconds = 3e-5;
     }
     model.update_rate = given->update_rate > 0 ? given->update_rate : model.update_rate;

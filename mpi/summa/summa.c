@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.h"
 #include "core/product.h"
+#include "mpi/comm/turns.h"
 
 static bool reduces(const tropic_summa *summa)
 {
@@ -91,6 +92,12 @@ static void multiply_pass(tropic_comm *comm, tropic_summa *summa, const tropic_o
         .distribution = {.rows = *terms, .cols = summa->schedule.work.cols},
         .part = {summa->layer, part.col},
         .room = summa->hollow_panel};
+    const tropic_distribution *work = &summa->schedule.work;
+    const bool takes_turns =
+        tropic_takes_turns(comm,
+                           (double)tropic_distribution_largest_share(work, pass.rows, pass.cols) *
+                               (double)summa->schedule.width) &&
+        summa->kind != TROPIC_SPARSE_A;
     int64_t first = 0, end = start_step(comm, summa, operands, pass, 0);
     do {
         product.a = tropic_pipeline_finish(comm, &summa->pipelines[0]);
@@ -101,8 +108,12 @@ static void multiply_pass(tropic_comm *comm, tropic_summa *summa, const tropic_o
         first = end;
         if (first < terms->size)
             end = start_step(comm, summa, operands, pass, first);
+        if (takes_turns)
+            tropic_turn_begin(comm);
         if (origin.window.row == 0 || product.a.cols > 0)
             multiply_step(comm, summa, product, origin);
+        if (takes_turns)
+            tropic_turn_end(comm);
         product.accumulate = true;
         product.merge_witness = witness;
     } while (first < terms->size && !comm->network->grid->broken);

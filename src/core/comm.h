@@ -46,6 +46,11 @@ typedef struct tropic_comm_table {
     tropic_matrix (*receive_panel)(tropic_comm *comm, tropic_panel *panel, tropic_context *queue);
     void (*multiply_locally)(tropic_comm *comm, tropic_context *queue,
                              const tropic_product *product);
+
+    /* For ranks that share a device: see mpi/comm/turns.h. */
+    bool (*takes_turns)(const tropic_comm *comm, double updates);
+    void (*begin_turn)(tropic_comm *comm);
+    void (*end_turn)(tropic_comm *comm);
 } tropic_comm_table;
 
 typedef struct tropic_group {

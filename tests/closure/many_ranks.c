@@ -2,6 +2,7 @@
 #include "many_ranks.h"
 
 #include "fake_kernels.h"
+#include "mpi/comm/grid.h"
 
 enum { GRIDS = 4 };
 
@@ -17,6 +18,10 @@ void runner_open(int argc, char **argv)
         fake_kernels_install(fixture.context);
     for (int i = 0; i < GRIDS; i++)
         grids[i] = i ? random_grid(&layouts, MPI_COMM_WORLD) : default_grid();
+    /* On one grid, ranks that share a device take turns at every product. Three fake ones do. */
+    grids[0]->least_turn_updates = 0;
+    if (!world.has_nccl && fixture.memory == TROPIC_DEVICE)
+        fake_device.identity = 1 + (uint64_t)world.rank / 3;
     /* A fault in a transport that has never worked would count as a refusal. */
     for (int i = 0; i < GRIDS && world.has_nccl; i++)
         assert_ok(

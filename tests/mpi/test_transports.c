@@ -170,12 +170,8 @@ static tropic_status fail_to_multiply(tropic_context *context, int64_t count,
     return TROPIC_FAIL(TROPIC_CUDA_ERROR, "the kernel has failed");
 }
 
-/* The others have queued transfers by then that will never be matched. */
-static void a_rank_that_fails_aborts_the_others_transfers(void **state)
+static void assert_all_fail_with_the_victim(void)
 {
-    (void)state;
-    if (!world.has_nccl)
-        skip();
     tropic_backend backend = *fixture.context->backend;
     tropic_context failing = *fixture.context;
     backend.multiply = fail_to_multiply;
@@ -185,6 +181,34 @@ static void a_rank_that_fails_aborts_the_others_transfers(void **state)
     assert_all_refuse(product_run(&product, is_victim() ? &failing : fixture.context),
                       TROPIC_CUDA_ERROR, "the kernel has failed");
     expect_right_product();
+}
+
+/* The others have queued transfers by then that will never be matched. */
+static void a_rank_that_fails_aborts_the_others_transfers(void **state)
+{
+    (void)state;
+    if (!world.has_nccl)
+        skip();
+    assert_all_fail_with_the_victim();
+}
+
+/* Each turn sends a token of one byte. */
+static void ranks_that_share_a_device_take_turns(void **state)
+{
+    (void)state;
+    enum { STEPS = 15 };
+    if (world.has_nccl || world.ranks == 1 || tropic_context_memory(fixture.context) == TROPIC_HOST)
+        skip();
+    fake_device.identity = 1;
+    product.options.method = TROPIC_MPI_KEEP_C;
+    product.options.panel_width = 3;
+    const int64_t without = bytes_staged();
+    product.grid->least_turn_updates = 0;
+    assert_int_equal(bytes_staged() - without, STEPS);
+    assert_all_fail_with_the_victim();
+    product.options.method = TROPIC_MPI_LAYERS;
+    expect_right_product();
+    fake_device.identity = 0;
 }
 
 static void a_plan_outlives_a_network_failure(void **state)
@@ -214,6 +238,7 @@ int run_transport_tests(void)
         TRANSPORT_TEST(nccl_sends_nothing_through_the_host),
         TRANSPORT_TEST(layers_sum_every_type_exactly),
         TRANSPORT_TEST(a_rank_that_fails_aborts_the_others_transfers),
+        TRANSPORT_TEST(ranks_that_share_a_device_take_turns),
         TRANSPORT_TEST(a_plan_outlives_a_network_failure),
     };
     return cmocka_run_group_tests_name("transports", tests, NULL, NULL);

@@ -31,6 +31,7 @@ typedef struct schedule {
     /* On a GPU the look-ahead has a queue of its own, and runs beside the bulk. */
     tropic_context *bulk_queue, *ahead_queue;
     tropic_event *bulk_queued;
+    bool takes_turns; /* at the bulk, with the ranks that share the GPU */
     tropic_matrix strip;
     int64_t *cycle;         /* in the context's memory */
     struct schedule *inner; /* for tiles too large for the kernel */
@@ -95,9 +96,13 @@ static void update_next_rows(const schedule *self, const step *now, const step *
 static void update_bulk(const schedule *self, const step *now, const step *next)
 {
     const tropic_range done = {now->rows.first, now->rows.count + next->rows.count};
+    if (self->takes_turns)
+        self->comm->group.table->begin_turn(self->comm);
     for (int corner = 0; corner < 4; corner++)
         update(self, self->bulk_queue, now, beside(done, self->share.rows, corner / 2),
                beside(next->cols, self->share.cols, corner % 2));
+    if (self->takes_turns)
+        self->comm->group.table->end_turn(self->comm);
 }
 
 static step begin(const schedule *self, int64_t first);
@@ -202,11 +207,13 @@ static step advance(const schedule *self, const step *now)
     if (side_by_side) {
         TROPIC_DO(self->comm, backend->record_event(self->bulk_queue, self->bulk_queued));
         TROPIC_DO(self->comm, backend->queue_after(self->ahead_queue, self->bulk_queued));
-        update_bulk(self, now, &next);
     }
+    const bool bulk_first = side_by_side && !self->takes_turns;
+    if (bulk_first)
+        update_bulk(self, now, &next);
     if (next.depth > 0)
         look_ahead(self, now, &next);
-    if (!side_by_side)
+    if (!bulk_first)
         update_bulk(self, now, &next);
     if (next.depth > 0)
         receive_panels(self, &next);
@@ -284,6 +291,10 @@ int64_t tropic_floyd_warshall(tropic_comm *comm, tropic_semiring semiring,
         self.ahead_queue = tropic_take_queue(comm);
         self.bulk_queued = tropic_take_event(comm);
     }
+    const double area =
+        (double)tropic_distribution_largest_share(&self.distribution, INT64_MAX, INT64_MAX);
+    self.takes_turns =
+        comm->group.ranks > 1 && comm->group.table->takes_turns(comm, area * (double)self.block);
     schedule inner = {.semiring = semiring,
                       .comm = comm,
                       .share = tropic_view_reshaped(panels[DIAGONAL]->view, self.block, self.block),
