@@ -3,7 +3,8 @@
 
 #include "cpu/simd/scalar.h"
 
-/* Long lines go in unrolled runs, which win back the time that checking the indices takes. */
+/* With no witness and a contiguous vector, long lines go in unrolled runs. That wins back the time
+ * that checking the indices takes. */
 enum { RUN = 4 };
 
 /* As scalar_product, but floats may give a NaN, or less than 0, for the zero. */
@@ -27,31 +28,34 @@ TROPIC_INLINE void take_term(tropic_semiring semiring, element term, int32_t pos
     *sum = scalar_sum(semiring, *sum, term);
 }
 
-TROPIC_INLINE void gather_column(tropic_semiring semiring, bool witnessed, bool wide,
-                                 const tropic_product *product, tropic_csr a, int64_t top,
-                                 int64_t col)
+TROPIC_INLINE void gather_column(tropic_semiring semiring, bool witnessed, bool contiguous,
+                                 bool wide, const tropic_product *product, tropic_csr a,
+                                 int64_t top, int64_t col)
 {
-    const tropic_matrix b = product->b, c = product->c;
+    const tropic_matrix c = product->c;
+    const element *x = product->b.rows ? element_at(&product->b, 0, col) : NULL;
+    const int64_t step = contiguous ? 1 : product->b.row_stride;
     const element *values = a.values, zero = scalar_zero(semiring);
     const bool accumulate = product->accumulate;
     for (int64_t i = 0; i < c.rows; i++) {
         element *result = element_at(&c, i, col);
         element sum = accumulate ? scalar_clean(semiring, *result) : zero;
-        int32_t witness = product->merge_witness ? *witness_at(&product->witness, i, col) : -1;
+        int32_t witness =
+            witnessed && product->merge_witness ? *witness_at(&product->witness, i, col) : -1;
         const int64_t end = tropic_index_at(a.ends, wide, top + i);
         int64_t e = tropic_index_at(a.begins, wide, top + i);
-        for (; !witnessed && e + RUN <= end; e += RUN) {
+        for (; contiguous && e + RUN <= end; e += RUN) {
             element part = zero;
 #pragma GCC unroll RUN
             for (int64_t next = e; next < e + RUN; next++) {
-                const element x = *element_at(&b, tropic_index_at(a.indices, wide, next), col);
-                part = scalar_sum(semiring, part, term_of(semiring, values[next], x));
+                const element y = x[tropic_index_at(a.indices, wide, next)];
+                part = scalar_sum(semiring, part, term_of(semiring, values[next], y));
             }
             sum = scalar_sum(semiring, sum, part);
         }
         for (; e < end; e++) {
             const int64_t p = tropic_index_at(a.indices, wide, e);
-            const element term = term_of(semiring, values[e], *element_at(&b, p, col));
+            const element term = term_of(semiring, values[e], x[p * step]);
             if (witnessed)
                 take_term(semiring, term, (int32_t)(product->witness_offset + p), &sum, &witness);
             else
@@ -68,35 +72,43 @@ static void gather(const tropic_product *product, const tropic_csr *a, int64_t t
     const tropic_semiring semiring = product->semiring;
     for (int64_t j = 0; j < product->c.cols; j++)
         if (product->witness.data)
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, true, a->wide, product, *a, top, j);
+            WITH_CONSTANT_SEMIRING(semiring, gather_column, true, false, a->wide, product, *a, top,
+                                   j);
+        else if (product->b.row_stride != 1)
+            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, false, a->wide, product, *a, top,
+                                   j);
         else if (a->wide)
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, true, product, *a, top, j);
+            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, true, true, product, *a, top, j);
         else
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, false, product, *a, top, j);
+            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, true, false, product, *a, top,
+                                   j);
 }
 
-TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed,
-                                  const tropic_product *product, tropic_csr a, int64_t col)
+TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed, bool contiguous,
+                                  bool wide, const tropic_product *product, tropic_csr a,
+                                  int64_t col)
 {
-    const tropic_matrix b = product->b, c = product->c;
+    const tropic_matrix b = product->b;
+    element *sums = element_at(&product->c, 0, col);
+    const int64_t step = contiguous ? 1 : product->c.row_stride;
     const element *values = a.values;
     for (int64_t p = 0; p < b.rows; p++) {
         const element y = *element_at(&b, p, col);
         if (scalar_is_zero(semiring, y))
             continue;
-        const int64_t end = tropic_index_at(a.ends, a.wide, p);
-        int64_t e = tropic_index_at(a.begins, a.wide, p);
-        for (; !witnessed && !a.wide && e + RUN <= end; e += RUN) {
+        const int64_t end = tropic_index_at(a.ends, wide, p);
+        int64_t e = tropic_index_at(a.begins, wide, p);
+        for (; contiguous && e + RUN <= end; e += RUN) {
 #pragma GCC unroll RUN
             for (int64_t next = e; next < e + RUN; next++) {
-                element *sum = element_at(&c, tropic_index_at(a.indices, false, next), col);
+                element *sum = sums + tropic_index_at(a.indices, wide, next);
                 *sum = scalar_sum(semiring, *sum, term_of(semiring, values[next], y));
             }
         }
         for (; e < end; e++) {
-            const int64_t i = tropic_index_at(a.indices, a.wide, e);
+            const int64_t i = tropic_index_at(a.indices, wide, e);
             const element term = term_of(semiring, values[e], y);
-            element *sum = element_at(&c, i, col);
+            element *sum = sums + i * step;
             if (witnessed)
                 take_term(semiring, term, (int32_t)(product->witness_offset + p), sum,
                           witness_at(&product->witness, i, col));
@@ -108,11 +120,14 @@ TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed,
 
 static void scatter(const tropic_product *product, const tropic_csr *a)
 {
+    const tropic_semiring semiring = product->semiring;
     for (int64_t j = 0; j < product->c.cols; j++)
         if (product->witness.data)
-            WITH_CONSTANT_SEMIRING(product->semiring, scatter_column, true, product, *a, j);
+            WITH_CONSTANT_SEMIRING(semiring, scatter_column, true, false, a->wide, product, *a, j);
+        else if (product->c.row_stride != 1 || a->wide)
+            WITH_CONSTANT_SEMIRING(semiring, scatter_column, false, false, a->wide, product, *a, j);
         else
-            WITH_CONSTANT_SEMIRING(product->semiring, scatter_column, false, product, *a, j);
+            WITH_CONSTANT_SEMIRING(semiring, scatter_column, false, true, false, product, *a, j);
 }
 
 const tropic_column_kernels TROPIC_TYPED(tropic_column_kernels) = {gather, scatter};

@@ -3,6 +3,7 @@
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/memory.h"
+#include "cpu/sparse/kernels.h"
 #include "cpu/team.h"
 
 #include <inttypes.h>
@@ -17,18 +18,6 @@ typedef struct scan {
     atomic_bool *faulty;
 } scan;
 
-/* Whether any of x[i] and most[i * step] - x[i] is negative, as a loop that vectorises. */
-#define DEFINE_ANY_OUTSIDE(name, T)                                             \
-    static inline bool name(const T *x, int64_t count, const T *most, int step) \
-    {                                                                           \
-        u##T signs = 0;                                                         \
-        for (int64_t i = 0; i < count; i++)                                     \
-            signs |= (u##T)x[i] | ((u##T)most[i * step] - (u##T)x[i]);          \
-        return (T)signs < 0;                                                    \
-    }
-DEFINE_ANY_OUTSIDE(any_narrow_outside, int32_t)
-DEFINE_ANY_OUTSIDE(any_wide_outside, int64_t)
-
 static void scan_part(const void *argument, int64_t part, int thread)
 {
     (void)thread;
@@ -39,20 +28,16 @@ static void scan_part(const void *argument, int64_t part, int thread)
     const int64_t skipped = tropic_part_start(csr->count, 1, job->parts, part);
     const int64_t count = tropic_part_start(csr->count, 1, job->parts, part + 1) - skipped;
     const int64_t first = tropic_index_at(csr->begins, csr->wide, 0) + skipped;
-    bool faulty;
-    if (csr->wide) {
-        const int64_t *offsets = (const int64_t *)csr->begins + top, most = job->depth - 1;
-        faulty =
-            any_wide_outside(offsets, lines, offsets + 1, 1) ||
-            (count && any_wide_outside((const int64_t *)csr->indices + first, count, &most, 0));
-    } else {
-        const int32_t *offsets = (const int32_t *)csr->begins + top;
-        const int32_t most = (int32_t)tropic_min(job->depth - 1, INT32_MAX);
-        faulty =
-            any_narrow_outside(offsets, lines, offsets + 1, 1) ||
-            (count && any_narrow_outside((const int32_t *)csr->indices + first, count, &most, 0));
-    }
-    if (faulty)
+    const size_t size = csr->wide ? sizeof(int64_t) : sizeof(int32_t);
+    const tropic_sparse_kernels *kernels =
+        tropic_sparse_kernels_of(csr->wide ? TROPIC_I64 : TROPIC_I32);
+    const char *offsets = (const char *)csr->begins + (size_t)top * size;
+    const tropic_scalar most =
+        csr->wide ? (tropic_scalar){.i64 = job->depth - 1}
+                  : (tropic_scalar){.i32 = (int32_t)tropic_min(job->depth - 1, INT32_MAX)};
+    if (kernels->any_outside(offsets, lines, offsets + size, 1) ||
+        (count &&
+         kernels->any_outside((const char *)csr->indices + (size_t)first * size, count, &most, 0)))
         *job->faulty = true;
 }
 

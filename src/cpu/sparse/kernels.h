@@ -16,6 +16,10 @@ typedef struct tropic_sparse_kernels {
     /* Gives A bounds, where they can spare a guard. `multiply` then scans B on each call. */
     void (*bound_values)(tropic_semiring semiring, tropic_csr *a, int64_t lines);
 
+    /* For i32 and i64: whether any x[i] is negative or above most[i * step], where step is 0 or 1.
+     */
+    bool (*any_outside)(const void *x, int64_t count, const void *most, int step);
+
     /* The rest serve pruning, and take no logical type. Lines are contiguous. */
 
     /* Element p is in group p mod `groups`, which is whole vectors. False if the line holds a
