@@ -110,10 +110,10 @@ enum {
 
 /* ---- Pruning ---- */
 
-/* It is tried from this k, and if the dense kernel takes so many cycles for each k. That is 50
- * times the cost of the first sample. */
+/* It is tried from this k, and if the dense kernel takes so many cycles for each k. The first
+ * sample then takes under 3%. */
 #define TROPIC_PRUNE_LEAST_DEPTH 256
-#define TROPIC_PRUNE_LEAST_CYCLES 6e3
+#define TROPIC_PRUNE_LEAST_CYCLES 1e4
 /* The first sample has so many rows and columns. The second has one for so many of those cycles. */
 #define TROPIC_PRUNE_FIRST_LINES 8
 #define TROPIC_PRUNE_LINE_CYCLES 1500

@@ -5,6 +5,7 @@
 #include "cpu/elementwise/loops.h"
 #include "cpu/isa.h"
 #include "cpu/kernels/kernels.h"
+#include "cpu/machine.h"
 #include "cpu/prune/spans.h"
 #include "cpu/sparse/kernels.h"
 #include "cpu/tuning.h"
@@ -38,10 +39,11 @@ static double terms_per_cycle(const tropic_product *product)
     return 2.0 * tropic_sparse_kernels_of(product->c.type)->lanes;
 }
 
-/* The dense kernel's time for each k. */
+/* The dense kernel's time for each k. Only Zen has the pipes for two vectors a cycle. */
 static double cycles_per_step(const tropic_product *product, int threads)
 {
-    return (double)product->c.rows * (double)product->c.cols / terms_per_cycle(product) / threads;
+    const double area = (double)product->c.rows * (double)product->c.cols;
+    return area / terms_per_cycle(product) / threads * (tropic_fusing_pays() ? 1 : 2);
 }
 
 static double pass_cost(const tropic_product *product)
@@ -291,6 +293,18 @@ static bool plan_thresholds(sample *self, int threads, double rival, tropic_prun
     return choose_ranks(self, rival, plan);
 }
 
+/* The rank at which the first sample must leave few doubts. Where the second sample would take a
+ * noticeable share of the time, it is one that promises a clear gain. */
+static int64_t trial_rank(const tropic_product *product, int threads)
+{
+    const int64_t depth = product->a.cols;
+    const double spare = 0.75 * TROPIC_PRUNE_MOST_SHARE - fixed_cost(product) - pass_cost(product);
+    const double kept = fmax(spare, 0) * (double)depth / (2 * TROPIC_PRUNE_KEPT_COST);
+    return cycles_per_step(product, threads) < 5 * TROPIC_PRUNE_LEAST_CYCLES
+               ? tropic_min((int64_t)kept, loosest_rank(depth))
+               : loosest_rank(depth);
+}
+
 bool tropic_sample_plan(const tropic_product *product, int threads, char *workspace,
                         tropic_prune_plan *plan)
 {
@@ -304,7 +318,7 @@ bool tropic_sample_plan(const tropic_product *product, int threads, char *worksp
     sample self = {.product = product,
                    .kernels = tropic_sparse_kernels_of(product->c.type),
                    .size = tropic_type_size(product->c.type),
-                   .ranks = {loosest},
+                   .ranks = {trial_rank(product, threads)},
                    .rank_count = 1};
     lay_out(&self, product->c.type, depth, workspace);
 
