@@ -136,6 +136,18 @@ static void set_slab(const search *self, tropic_schedule *schedule)
                             &schedule->slab_rows, &schedule->slab_cols);
 }
 
+/* Each panel is pruned on its own, so wide ones gain more. The model cannot know whether the data
+ * prunes, so it gives up little for them. */
+static double discount_for_width(const tropic_problem *problem, const tropic_schedule *schedule)
+{
+    enum { WIDE_PANEL = 2048, LARGE_BLOCK = 1 << 20 };
+    const int64_t area = tropic_distribution_largest_share(&schedule->work, schedule->pass_rows,
+                                                           schedule->pass_cols);
+    if (tropic_type_is_logical(problem->type) || area < LARGE_BLOCK)
+        return 1;
+    return 1 - 0.02 * fmin((double)schedule->width / WIDE_PANEL, 1);
+}
+
 static void try_width(search *self, tropic_schedule schedule, int64_t width)
 {
     set_width(self->problem, &schedule, width);
@@ -145,6 +157,7 @@ static void try_width(search *self, tropic_schedule schedule, int64_t width)
         set_slab(self, &schedule);
         tropic_price_schedule(self->problem, &schedule);
         const double seconds = tropic_cost_seconds(&schedule.cost) *
+                               discount_for_width(self->problem, &schedule) *
                                (schedule.method == TROPIC_MPI_KEEP_C ? 1 : HANDICAP) *
                                (tropic_schedule_passes(&schedule) > 1 ? HANDICAP : 1);
         if (self->has_best && seconds >= self->best_seconds)

@@ -126,8 +126,11 @@ static int64_t fit_panels(tropic_comm *comm, const tropic_dist_matrix *matrix, i
 int64_t tropic_pivot_block(tropic_comm *comm, const tropic_dist_matrix *matrix, int64_t wanted)
 {
     const tropic_matrix *share = &matrix->local;
-    const int64_t deepest = deepest_block(comm, share->memory);
+    int64_t deepest = deepest_block(comm, share->memory);
     const int64_t blocks = deepest == STREAMED_BLOCK ? 4 : deepest == GPU_BLOCK ? 8 : 24;
+    /* Deeper blocks prune better, and one rank has no load to keep even. */
+    if (deepest == CPU_BLOCK && comm->group.ranks == 1)
+        deepest *= 4;
     int64_t block = TROPIC_TILE;
     while (block < deepest && 2 * block <= tropic_max(share->rows, share->cols) / blocks)
         block *= 2;
