@@ -362,12 +362,12 @@ tropic_status tropic_cuda_multiply_resident(tropic_context *context, const tropi
                                                          context, &work, TROPIC_CUDA_MOST_SCRATCH));
     tropic_cuda_scratch scratch;
     TROPIC_TRY(tropic_cuda_take_scratch(context, wanted, &scratch));
+    const bool fits =
+        prune != TROPIC_PRUNE_OFF && tropic_cuda_pruned_scratch(context, &work, scratch.bytes);
     tropic_status status;
-    if (prune == TROPIC_PRUNE_OFF || !tropic_cuda_pruned_scratch(context, &work, scratch.bytes))
-        status = multiply_dense(context, &work, scratch);
-    else if (prune == TROPIC_PRUNE_FORCE)
+    if (fits && prune == TROPIC_PRUNE_FORCE)
         status = tropic_cuda_multiply_pruned(context, &work, true, scratch.data, scratch.bytes);
-    else if (packs_throughout(&work, scratch.bytes))
+    else if (fits && packs_throughout(&work, scratch.bytes))
         status = prune_or_pack(context, work, scratch);
     else
         status = multiply_dense(context, &work, scratch);

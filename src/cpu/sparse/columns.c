@@ -33,9 +33,9 @@ TROPIC_INLINE void gather_column(tropic_semiring semiring, bool witnessed, bool 
                                  int64_t top, int64_t col)
 {
     const tropic_matrix c = product->c;
-    const element *x = product->b.rows ? element_at(&product->b, 0, col) : NULL;
     const int64_t step = contiguous ? 1 : product->b.row_stride;
     const element *values = a.values, zero = scalar_zero(semiring);
+    const element *x = product->b.rows ? element_at(&product->b, 0, col) : &zero;
     const bool accumulate = product->accumulate;
     for (int64_t i = 0; i < c.rows; i++) {
         element *result = element_at(&c, i, col);
@@ -69,19 +69,19 @@ TROPIC_INLINE void gather_column(tropic_semiring semiring, bool witnessed, bool 
 
 static void gather(const tropic_product *product, const tropic_csr *a, int64_t top)
 {
-    const tropic_semiring semiring = product->semiring;
     for (int64_t j = 0; j < product->c.cols; j++)
         if (product->witness.data)
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, true, false, a->wide, product, *a, top,
-                                   j);
+            WITH_CONSTANT_SEMIRING(product->semiring, gather_column, true, false, a->wide, product,
+                                   *a, top, j);
         else if (product->b.row_stride != 1)
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, false, a->wide, product, *a, top,
-                                   j);
+            WITH_CONSTANT_SEMIRING(product->semiring, gather_column, false, false, a->wide, product,
+                                   *a, top, j);
         else if (a->wide)
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, true, true, product, *a, top, j);
+            WITH_CONSTANT_SEMIRING(product->semiring, gather_column, false, true, true, product, *a,
+                                   top, j);
         else
-            WITH_CONSTANT_SEMIRING(semiring, gather_column, false, true, false, product, *a, top,
-                                   j);
+            WITH_CONSTANT_SEMIRING(product->semiring, gather_column, false, true, false, product,
+                                   *a, top, j);
 }
 
 TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed, bool contiguous,
@@ -120,14 +120,16 @@ TROPIC_INLINE void scatter_column(tropic_semiring semiring, bool witnessed, bool
 
 static void scatter(const tropic_product *product, const tropic_csr *a)
 {
-    const tropic_semiring semiring = product->semiring;
     for (int64_t j = 0; j < product->c.cols; j++)
         if (product->witness.data)
-            WITH_CONSTANT_SEMIRING(semiring, scatter_column, true, false, a->wide, product, *a, j);
+            WITH_CONSTANT_SEMIRING(product->semiring, scatter_column, true, false, a->wide, product,
+                                   *a, j);
         else if (product->c.row_stride != 1 || a->wide)
-            WITH_CONSTANT_SEMIRING(semiring, scatter_column, false, false, a->wide, product, *a, j);
+            WITH_CONSTANT_SEMIRING(product->semiring, scatter_column, false, false, a->wide,
+                                   product, *a, j);
         else
-            WITH_CONSTANT_SEMIRING(semiring, scatter_column, false, true, false, product, *a, j);
+            WITH_CONSTANT_SEMIRING(product->semiring, scatter_column, false, true, false, product,
+                                   *a, j);
 }
 
 const tropic_column_kernels TROPIC_TYPED(tropic_column_kernels) = {gather, scatter};

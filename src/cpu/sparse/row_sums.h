@@ -110,16 +110,15 @@ TROPIC_INLINE void sum_rows(tropic_semiring semiring, bool guarded, bool witness
 OUT_OF_LINE void fill_tile(const sum_job *job, const sum_job *block, bool guarded, sum_tile *tile)
 {
     const prefetcher ahead = prefetcher_for(block);
-    const tropic_semiring semiring = job->product->semiring;
     const bool witnessed = !ELEMENT_IS_LOGICAL && job->product->witness.data;
     if (guarded && witnessed)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, true, job, &ahead, tile);
+        WITH_CONSTANT_SEMIRING(job->product->semiring, sum_rows, true, true, job, &ahead, tile);
     else if (guarded)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, true, false, job, &ahead, tile);
+        WITH_CONSTANT_SEMIRING(job->product->semiring, sum_rows, true, false, job, &ahead, tile);
     else if (witnessed)
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, true, job, &ahead, tile);
+        WITH_CONSTANT_SEMIRING(job->product->semiring, sum_rows, false, true, job, &ahead, tile);
     else
-        WITH_CONSTANT_SEMIRING(semiring, sum_rows, false, false, job, &ahead, tile);
+        WITH_CONSTANT_SEMIRING(job->product->semiring, sum_rows, false, false, job, &ahead, tile);
 }
 
 /* As merge_witnesses for a whole contiguous vector, with no branch on the data. */
@@ -153,7 +152,7 @@ TROPIC_INLINE void merge_rows(tropic_semiring order, const sum_job *job, const s
     const vector zero = vector_zero(product->semiring);
     const bool accumulate = product->accumulate;
     for (int64_t i = 0; i < job->rows; i++) {
-        const element *sums = tile->sums + i * pitch, *found = tile->found + i * pitch;
+        const element *sums = tile->sums + i * pitch;
         element *c = element_at(&product->c, job->row + i, job->col);
         for (int64_t j = 0; j < whole && !witnessed; j += LANES) {
             const vector best = vector_load(sums + j);
@@ -166,12 +165,12 @@ TROPIC_INLINE void merge_rows(tropic_semiring order, const sum_job *job, const s
             blend_witnesses(product, witness_at(&product->witness, job->row + i, job->col + j),
                             vector_beats(order, best, old),
                             vector_equal(best, old) & ~vector_equal(best, zero),
-                            vector_load(found + j));
+                            vector_load(tile->found + i * pitch + j));
         }
         for (int64_t j = whole; j < job->cols; j += LANES) {
             const int count = lanes_within(job->cols - j);
             merge_result(product, 0, job->row + i, job->col + j, count, gather(sums + j, 1, count),
-                         witnessed ? gather(found + j, 1, count) : zero);
+                         witnessed ? gather(tile->found + i * pitch + j, 1, count) : zero);
         }
     }
 }
@@ -195,9 +194,9 @@ OUT_OF_LINE void transpose_sums(const element *from, element *to)
 /* Whether integers can add with no guard. */
 static bool sums_fit(const tropic_product *product, const tropic_csr *a)
 {
-    const tropic_semiring semiring = product->semiring;
-    if (!ELEMENT_IS_INTEGER || !semiring_adds(semiring) || !a->has_bounds)
+    if (!ELEMENT_IS_INTEGER || !semiring_adds(product->semiring) || !a->has_bounds)
         return false;
+    const tropic_semiring semiring = product->semiring;
     const range values = {(element)a->lowest, (element)a->highest, false};
     return choose_encoding(semiring, values, scan_range(semiring, product->b)).code == PLAIN;
 }
