@@ -443,6 +443,15 @@ module tropic
             type(tropic_cycle_report) :: report
         end function
 
+        integer(c_int) function tropic_dense_cycle_mean(context, semiring, a, options, &
+                report) bind(c)
+            import
+            type(c_ptr), value :: context
+            integer(c_int), value :: semiring
+            type(tropic_matrix) :: a
+            type(tropic_cycle_options), optional :: options
+            type(tropic_cycle_report) :: report
+        end function
         integer(c_int) function tropic_residuate(context, semiring, a, b, x) bind(c)
             import
             type(c_ptr), value :: context
@@ -780,6 +789,9 @@ module tropic
     interface tropic_cycle_mean
         procedure tropic_cycle_mean, cycle_mean_arrays
     end interface
+    interface tropic_dense_cycle_mean
+        procedure tropic_dense_cycle_mean, cycle_mean_matrix
+    end interface
     interface tropic_residuate
         procedure tropic_residuate, residuate_matrix, residuate_vector
     end interface
@@ -795,6 +807,7 @@ module tropic
     private :: path_array, solver_create_arrays, solver_table_arrays, solver_reweight_array
     private :: solver_path_array, solver_destroy_object, cycle_mean_arrays, residuate_matrix
     private :: residuate_vector, sparse_residuate_matrix, sparse_residuate_vector
+    private :: cycle_mean_matrix
 
 contains
 
@@ -1321,6 +1334,28 @@ contains
         if (status == TROPIC_OK) status = graph%ask_cycles(tokens, present(eigenvector))
         if (status == TROPIC_OK) status = &
             tropic_cycle_mean(c_null_ptr, semiring, graph%edges, graph%cycle_options, report)
+        call graph%finish_cycles(status, report, cycle, eigenvector, cycle_times)
+    end function
+
+    ! The same for a matrix, in which a(i, j) is the edge i -> j.
+    integer function cycle_mean_matrix(semiring, a, report, tokens, cycle, eigenvector, &
+                                       cycle_times) result(status)
+        integer, intent(in) :: semiring
+        class(*), target, intent(in) :: a(:, :)
+        type(tropic_cycle_report), intent(out) :: report
+        integer, optional, intent(in) :: tokens(:, :)
+        integer, allocatable, optional, intent(out) :: cycle(:)
+        real(c_double), allocatable, optional, intent(out) :: eigenvector(:), cycle_times(:)
+        type(tropic_internal_sparse), target :: graph
+        graph%edges%vertices = size(a, 1)
+        status = graph%ask_cycles(wants_eigenvector=present(eigenvector))
+        if (present(tokens)) then
+            if (any(shape(tokens) /= shape(a))) call refuse(status, "tokens is not shaped like a")
+            allocate (graph%tokens, source=[transpose(tokens), 0])
+            graph%cycle_options%tokens = c_loc(graph%tokens)
+        end if
+        if (status == TROPIC_OK) status = tropic_dense_cycle_mean(c_null_ptr, semiring, &
+            tropic_view(a), graph%cycle_options, report)
         call graph%finish_cycles(status, report, cycle, eigenvector, cycle_times)
     end function
 

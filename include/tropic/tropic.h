@@ -343,7 +343,7 @@ typedef struct tropic_edges {
 typedef enum tropic_phase {
     TROPIC_PHASE_PIVOTS = 0,  /* Floyd-Warshall on a dense matrix, or on a sparse graph's core */
     TROPIC_PHASE_SOURCES = 1, /* rows of the result */
-    TROPIC_PHASE_SETUP = 2    /* tropic_solver_table and tropic_mpi_apsp alone: all before those */
+    TROPIC_PHASE_SETUP = 2    /* before those: a solver's table or reweight; tropic_mpi_apsp */
 } tropic_phase;
 
 /* Runs on the calling thread after each block of pivots or sources. `done` of the phase's `total`
@@ -566,6 +566,11 @@ typedef struct tropic_cycle_report {
 tropic_status tropic_cycle_mean(tropic_context *context, tropic_semiring semiring,
                                 const tropic_edges *edges, const tropic_cycle_options *options,
                                 tropic_cycle_report *report);
+
+/* The same for one square matrix. The tokens of entry (i, j) are tokens[i * a->cols + j]. */
+tropic_status tropic_dense_cycle_mean(tropic_context *context, tropic_semiring semiring,
+                                      const tropic_matrix *a, const tropic_cycle_options *options,
+                                      tropic_cycle_report *report);
 
 /* ---- Residuation ---- */
 

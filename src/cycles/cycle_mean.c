@@ -140,23 +140,72 @@ static tropic_status check_arguments(tropic_semiring semiring, const tropic_edge
     return TROPIC_OK;
 }
 
+static void find_mean(tropic_comm *comm, tropic_semiring semiring, const tropic_edges *edges,
+                      const tropic_cycle_options *options, tropic_cycle_report *report)
+{
+    tropic_cycle_options known = TROPIC_CYCLE_OPTIONS_INIT;
+    TROPIC_DO(comm, check_arguments(semiring, edges, report));
+    TROPIC_DO(comm, tropic_read_options("options", options, &known, sizeof known));
+    tropic_comm_drain(comm);
+    if (!tropic_works(comm))
+        return;
+    analysis self = {tropic_take_event_graph(comm, semiring, edges, known.tokens),
+                     .report = TROPIC_CYCLE_REPORT_INIT};
+    analyse(comm, &self, &known);
+    self.report.size = report->size;
+    if (comm->status == TROPIC_OK || comm->status == TROPIC_DEADLOCK)
+        memcpy(report, &self.report, (size_t)tropic_min((int64_t)report->size, sizeof *report));
+}
+
 tropic_status tropic_cycle_mean(tropic_context *context, tropic_semiring semiring,
                                 const tropic_edges *edges, const tropic_cycle_options *options,
                                 tropic_cycle_report *report)
 {
     tropic_comm comm;
-    tropic_cycle_options known = TROPIC_CYCLE_OPTIONS_INIT;
     tropic_comm_begin(&comm, __func__, context);
-    TROPIC_DO(&comm, check_arguments(semiring, edges, report));
-    TROPIC_DO(&comm, tropic_read_options("options", options, &known, sizeof known));
-    tropic_comm_drain(&comm);
-    if (!tropic_works(&comm))
-        return tropic_comm_end(&comm);
-    analysis self = {tropic_take_event_graph(&comm, semiring, edges, known.tokens),
-                     .report = TROPIC_CYCLE_REPORT_INIT};
-    analyse(&comm, &self, &known);
-    self.report.size = report->size;
-    if (comm.status == TROPIC_OK || comm.status == TROPIC_DEADLOCK)
-        memcpy(report, &self.report, (size_t)tropic_min((int64_t)report->size, sizeof *report));
+    find_mean(&comm, semiring, edges, options, report);
+    return tropic_comm_end(&comm);
+}
+
+static tropic_status check_matrix(tropic_context *context, const tropic_matrix *a)
+{
+    TROPIC_TRY(tropic_check_input(context, "a", a));
+    TROPIC_TRY(tropic_check_square("a", a));
+    if (a->batch != 1)
+        return TROPIC_FAIL(TROPIC_INVALID_ARGUMENT, "a->batch is %" PRId64 ", but must be 1",
+                           a->batch);
+    return TROPIC_OK;
+}
+
+/* The zeros too, so that the edges line up with the tokens. */
+static tropic_edges take_entries(tropic_comm *comm, const tropic_matrix *a)
+{
+    const int64_t n = a->rows;
+    const tropic_matrix weights = tropic_take_matrix(comm, a->type, TROPIC_HOST, n, n);
+    int32_t *from = tropic_take_matrix(comm, TROPIC_I32, TROPIC_HOST, n, n).data;
+    int32_t *to = tropic_take_matrix(comm, TROPIC_I32, TROPIC_HOST, n, n).data;
+    tropic_comm_drain(comm);
+    tropic_move(comm, comm->context, *a, weights);
+    if (!tropic_works(comm))
+        return (tropic_edges){0};
+    for (int32_t i = 0; i < n; i++)
+        for (int32_t j = 0; j < n; j++) {
+            from[i * n + j] = i;
+            to[i * n + j] = j;
+        }
+    return (tropic_edges){n, n * n, from, to, weights.data, a->type};
+}
+
+tropic_status tropic_dense_cycle_mean(tropic_context *context, tropic_semiring semiring,
+                                      const tropic_matrix *a, const tropic_cycle_options *options,
+                                      tropic_cycle_report *report)
+{
+    tropic_comm comm;
+    tropic_comm_begin(&comm, __func__, context);
+    TROPIC_DO(&comm, check_matrix(comm.context, a));
+    if (tropic_works(&comm)) {
+        const tropic_edges edges = take_entries(&comm, a);
+        find_mean(&comm, semiring, &edges, options, report);
+    }
     return tropic_comm_end(&comm);
 }

@@ -250,6 +250,47 @@ static void bad_arguments_are_named(void **state)
     assert_true(report.value == INFINITY && report.length == 0);
 }
 
+/* The matrix lies by columns, and its tokens by rows. */
+static void a_matrix_equals_its_edges(void **state)
+{
+    (void)state;
+    enum { N = 12 };
+    test_random random = {5};
+    tropic_cycle_report report = TROPIC_CYCLE_REPORT_INIT;
+    int64_t columns[N * N];
+    int32_t tokens[N * N];
+    for (int trial = 0; trial < 500; trial++) {
+        graph given = {.n = (int32_t)random_between(&random, 0, N)};
+        for (int at = 0; at < given.n * given.n; at++) {
+            const int32_t e = given.m, i = given.from[e] = at / given.n,
+                          j = given.to[e] = at % given.n;
+            const bool is_edge = random_between(&random, 0, 3) == 0;
+            given.whole[e] = random_between(&random, -9, 9);
+            tokens[at] = given.tokens[e] = (int32_t)random_between(&random, 0, 9);
+            columns[j * given.n + i] = is_edge ? given.whole[e] : INT64_MIN;
+            given.m += is_edge;
+        }
+        const answer want = solve(given, TROPIC_MAX_PLUS, TROPIC_I64);
+        double vector[N];
+        const tropic_matrix a =
+            tropic_view_transposed(tropic_view(columns, TROPIC_I64, TROPIC_HOST, given.n, given.n));
+        const tropic_cycle_options options = {sizeof options, tokens, .eigenvector = vector};
+        assert_int_equal(tropic_dense_cycle_mean(NULL, TROPIC_MAX_PLUS, &a, &options, &report),
+                         want.status);
+        assert_memory_equal(&report, &want.report, sizeof report);
+        for (int v = 0; v < given.n && want.status == TROPIC_OK; v++)
+            assert_true(vector[v] == want.vector[v]);
+    }
+    const tropic_matrix wide = tropic_view(columns, TROPIC_I64, TROPIC_HOST, 1, 2);
+    const tropic_matrix two = tropic_view_batched(tropic_view_block(wide, 0, 0, 1, 1), 2, 1);
+    assert_refused(tropic_dense_cycle_mean(NULL, TROPIC_MAX_PLUS, &wide, NULL, &report),
+                   TROPIC_INVALID_ARGUMENT, "square");
+    assert_refused(tropic_dense_cycle_mean(NULL, TROPIC_MAX_PLUS, &two, NULL, &report),
+                   TROPIC_INVALID_ARGUMENT, "batch is 2");
+    assert_refused(tropic_dense_cycle_mean(NULL, TROPIC_MAX_PLUS, NULL, NULL, &report),
+                   TROPIC_INVALID_ARGUMENT, "a is NULL");
+}
+
 static int stop_at_zero(void *left)
 {
     return --*(int *)left == 0;
@@ -288,6 +329,7 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(ratios_equal_an_enumeration_of_cycles),
                                        cmocka_unit_test(means_equal_karps_formula),
                                        cmocka_unit_test(extreme_weights),
+                                       cmocka_unit_test(a_matrix_equals_its_edges),
                                        cmocka_unit_test(a_callback_stops_any_iteration),
                                        cmocka_unit_test(bad_arguments_are_named)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -39,6 +39,13 @@ contains
         call expect(tropic_cycle_mean(TROPIC_MAX_PLUS, 3, from, to, minutes, report, &
                                       tokens=[1, 1, 1, 0]) == TROPIC_DEADLOCK, "a deadlock")
         call expect(report%deadlock_vertex == 3, "a deadlock's vertex")
+        call expect_ok(tropic_dense_cycle_mean(TROPIC_MAX_PLUS, reshape([2, 4, 5, 3], [2, 2]), &
+                                               report, eigenvector=vector))
+        call expect(report%numerator == 9 .and. nint(2 * (vector(1) - vector(2))) == 1, "a matrix")
+        call expect_ok(tropic_dense_cycle_mean(TROPIC_MIN_PLUS, a(:2, :2) * 0 + 6, report, &
+                                               reshape([1, 4, 1, 2], [2, 2])))
+        call expect(report%numerator == 12 .and. report%denominator == 5, "its tokens")
+        call expect_refusal(tropic_dense_cycle_mean(TROPIC_MAX_PLUS, a, report), "square")
     end subroutine
 
     ! The sparse matrix is a, without its entries below 5.
