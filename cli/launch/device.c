@@ -13,7 +13,7 @@
 static int prepared_gpu = -1;
 
 /* The options are parsed only later, once one rank can speak for all. */
-static bool wants_device_buffers(int argc, char **argv)
+static const char *transport_asked_for(int argc, char **argv)
 {
     const char *transport = getenv("TROPIC_MPI_TRANSPORT");
     const char *wanted = getenv("TROPIC_MPI_DEVICE_BUFFERS");
@@ -21,8 +21,8 @@ static bool wants_device_buffers(int argc, char **argv)
         if (strncmp(argv[i], "--tr", strlen("--tr")) == 0)
             transport = strchr(argv[i], '=') ? strchr(argv[i], '=') + 1 : argv[i + 1];
     if (transport && *transport)
-        return strcmp(transport, "mpi") == 0;
-    return wanted && strtol(wanted, NULL, 10) == 1;
+        return transport;
+    return wanted && strtol(wanted, NULL, 10) == 1 ? "mpi" : "host";
 }
 
 void device_prepare(int argc, char **argv)
@@ -30,9 +30,12 @@ void device_prepare(int argc, char **argv)
     static const char *const local_ranks[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
                                               "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
                                               "PALS_LOCAL_RANKID", "SLURM_LOCALID"};
-    const char *rank = NULL;
+    const char *transport = transport_asked_for(argc, argv), *rank = NULL;
     int count;
-    if (!wants_device_buffers(argc, argv) || gpu_count(&count) != DONE)
+    /* Loading a kernel later may wait for NCCL's, and so for a rank that has failed. */
+    if (strcmp(transport, "nccl") == 0)
+        setenv("CUDA_MODULE_LOADING", "EAGER", 0);
+    if (strcmp(transport, "mpi") != 0 || gpu_count(&count) != DONE)
         return;
     for (int i = 0; i < COUNT_OF(local_ranks) && !rank; i++)
         rank = getenv(local_ranks[i]);
