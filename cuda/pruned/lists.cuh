@@ -2,17 +2,20 @@
 #ifndef TROPIC_CUDA_PRUNED_LISTS_CUH
 #define TROPIC_CUDA_PRUNED_LISTS_CUH
 
+#include "packed/architecture.cuh"
 #include "pruned/plan.cuh"
 
 namespace
 {
 
 constexpr int OFFSET_LINES = 32, OFFSET_THREADS = OFFSET_LINES * 32;
+/* On a multiprocessor. Many GPUs hold too few threads for two. */
+constexpr int OFFSET_BLOCKS = GPU_FAMILY == 9 ? 2 : 1;
 
 /* The first `row_blocks` blocks take rows of A. Each line has 32 threads: one warp if the line is
  * contiguous, and otherwise one lane of each warp. */
 template <class T>
-__global__ __launch_bounds__(OFFSET_THREADS, sizeof(T) == 8 ? 1 : 2) void find_offsets(
+__global__ __launch_bounds__(OFFSET_THREADS, sizeof(T) == 8 ? 1 : OFFSET_BLOCKS) void find_offsets(
     const __grid_constant__ Problem<T> problem, unsigned row_blocks, bool rows_are_contiguous,
     bool cols_are_contiguous)
 {

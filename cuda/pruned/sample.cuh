@@ -110,7 +110,8 @@ __device__ inline int pair_of_warp()
     return (blockIdx.x * SAMPLE_THREADS + threadIdx.x) / 32;
 }
 
-__global__
+/* Static, since nvcc would otherwise export the launchers of kernels that are no templates. */
+static __global__
 __launch_bounds__(SAMPLE_THREADS) void multiply_lines(const __grid_constant__ Sample sample)
 {
     if (sample.is_settled())
@@ -138,7 +139,7 @@ __device__ inline float spread_of(const float *results)
     return fmaxf(total * (PAIRS / fmaxf(across_block<Total>(count), 1) / 2), 1e-30f);
 }
 
-__global__
+static __global__
 __launch_bounds__(SAMPLE_THREADS) void summarise_lines(const __grid_constant__ Sample sample)
 {
     if (sample.is_settled())
@@ -224,7 +225,8 @@ __device__ inline void decide(const Sample &sample, float least_margin)
 }
 
 /* The last block to finish decides. */
-__global__ __launch_bounds__(SAMPLE_THREADS) void count_terms(const __grid_constant__ Sample sample)
+static __global__
+__launch_bounds__(SAMPLE_THREADS) void count_terms(const __grid_constant__ Sample sample)
 {
     if (sample.is_settled())
         return;
