@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *bench_array(int64_t count, size_t size)
 {
@@ -125,10 +126,12 @@ static double time_closure(tropic_context *context, const tropic_matrix *weights
 static double time_product(tropic_context *context, const tropic_matrix *weights,
                            const tropic_matrix *matrix)
 {
+    tropic_gemm_options dense = TROPIC_GEMM_OPTIONS_INIT;
+    dense.prune = TROPIC_PRUNE_OFF;
     bench_check(tropic_context_synchronize(context));
     const double start = bench_seconds();
     bench_check(
-        tropic_gemm(context, TROPIC_MIN_PLUS, weights, weights, TROPIC_OVERWRITE, matrix, NULL));
+        tropic_gemm(context, TROPIC_MIN_PLUS, weights, weights, TROPIC_OVERWRITE, matrix, &dense));
     bench_check(tropic_context_synchronize(context));
     return bench_seconds() - start;
 }
@@ -151,8 +154,10 @@ void bench_dense_closure(tropic_context *context, const char *name, int64_t n, b
     check_last_row(context, &matrix, with_routes ? &routes : NULL);
     bench_case("%s n=%lld", name, (long long)n);
     bench_figure("closure", closure, "s");
-    bench_figure("rate", pow((double)n, 3) / closure / 1e9, "G updates/s");
-    bench_at_least("of the product", 100 * product / closure, "%", 85);
+    const char *prune = getenv("TROPIC_PRUNE");
+    bench_figure(prune && strcmp(prune, "off") == 0 ? "rate" : "effective rate",
+                 pow((double)n, 3) / closure / 1e9, "G updates/s");
+    bench_at_least("of the dense product", 100 * product / closure, "%", 85);
     if (with_routes)
         bench_at_most("time with routes", routed / closure, "x", 3);
     bench_matrix_free(context, &weights);

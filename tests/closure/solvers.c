@@ -273,6 +273,34 @@ static void solvers_outlast_a_lack_of_memory(void **state)
     }
 }
 
+/* One thread needs only 256 sources to search them in clusters. */
+static void solvers_search_neighbouring_sources_together(void **state)
+{
+    (void)state;
+    test_random random = sweep_seed(9);
+    tropic_context *one_thread;
+    assert_ok(tropic_context_create(1, &one_thread));
+    for (int round = 0; round < sweep_rounds(2 * SHAPE_COUNT); round++) {
+        const int64_t n = random_between(&random, 100, 300);
+        test_graph graph = graph_shaped(&random, I32, round % 2 ? GRAPH_COMPONENTS : GRAPH_PLAIN,
+                                        round / 2 % SHAPE_COUNT, n, (1 + round % 3) * n);
+        graph_make_uniform(&graph);
+        table_oracle oracle = oracle_for(&graph, n);
+        table_question question = question_of_rows(&graph, MOST_LISTED, TROPIC_METHOD_DIJKSTRA);
+        question.sources.is_listed = question.wants[OUT_PER_SOURCE] = true;
+        for (int i = 0; i < MOST_LISTED; i++)
+            question.sources.vertices[i] = (int32_t)random_between(&random, 0, n - 1);
+        tropic_solver *solver;
+        assert_ok(tropic_solver_create(fixture.memory == TROPIC_HOST ? one_thread : fixture.context,
+                                       TROPIC_MIN_PLUS, &graph.edges, NULL, &solver));
+        assert_answers(&oracle, &question, solver);
+        tropic_solver_destroy(solver);
+        oracle_free(&oracle);
+        graph_free(&graph);
+    }
+    tropic_context_destroy(one_thread);
+}
+
 int test_solvers(void)
 {
     const struct CMUnitTest solvers[] = {
@@ -280,6 +308,7 @@ int test_solvers(void)
         cmocka_unit_test(solvers_unfold_paths_through_wide_fronts),
         cmocka_unit_test(solvers_keep_their_ordering_for_new_weights),
         cmocka_unit_test(solvers_search_until_a_preparation_would_have_paid),
+        cmocka_unit_test(solvers_search_neighbouring_sources_together),
         cmocka_unit_test(solvers_recover_from_bad_weights),
         cmocka_unit_test(solvers_keep_their_weights_if_new_ones_are_refused),
         cmocka_unit_test(solvers_still_close_a_core_in_steps),

@@ -9,7 +9,9 @@ tropic_lane_room tropic_take_lane_room(tropic_comm *comm, const tropic_solver *s
                                        int64_t capacity, int threads)
 {
     const int64_t n = solver->edges.vertices, walked = predecessors ? capacity : 0;
-    const int64_t repaired = tropic_min(walked, (int64_t)TROPIC_LANES * threads);
+    /* On the host, only strided rows need a copy. */
+    const int64_t repaired =
+        tropic_min(walked, (int64_t)(memory == TROPIC_HOST ? 4 : TROPIC_LANES) * threads);
     const tropic_type type = solver->edges.type;
     tropic_lane_room room;
     room.lanes = tropic_take_matrix(comm, type, memory, capacity, slots);
@@ -100,12 +102,14 @@ static bool any(const int32_t *flags, int64_t count, int32_t mask)
     return false;
 }
 
-/* Rows that the host can walk where they are, or else the spare ones. */
+static bool is_walkable(tropic_matrix rows)
+{
+    return rows.memory == TROPIC_HOST && rows.col_stride == 1;
+}
+
 static tropic_matrix walkable(tropic_matrix rows, tropic_matrix spare)
 {
-    return rows.memory == TROPIC_HOST && rows.col_stride == 1
-               ? rows
-               : tropic_view_rows(spare, 0, rows.rows);
+    return is_walkable(rows) ? rows : tropic_view_rows(spare, 0, rows.rows);
 }
 
 static void repair(tropic_comm *comm, const tropic_solver *solver, const tropic_lane_room *room,
@@ -129,7 +133,9 @@ void tropic_deliver_lanes(tropic_comm *comm, const tropic_solver *solver,
                           const tropic_csr *in_edges, const tropic_lane_room *room,
                           tropic_matrix distances, tropic_matrix predecessors)
 {
-    const int64_t count = distances.rows, most = room->host_predecessors.rows;
+    const int64_t count = distances.rows;
+    const int64_t most =
+        is_walkable(distances) && is_walkable(predecessors) ? count : room->host_predecessors.rows;
     const tropic_lanes lanes = lanes_in(room, count);
     if (distances.data)
         tropic_transpose_lanes(comm, &room->lanes, 0, distances, false);
