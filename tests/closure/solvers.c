@@ -282,7 +282,8 @@ static void solvers_search_neighbouring_sources_together(void **state)
     assert_ok(tropic_context_create(1, &one_thread));
     for (int round = 0; round < sweep_rounds(2 * SHAPE_COUNT); round++) {
         const int64_t n = random_between(&random, 100, 300);
-        test_graph graph = graph_shaped(&random, I32, round % 2 ? GRAPH_COMPONENTS : GRAPH_PLAIN,
+        test_graph graph = graph_shaped(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_I32},
+                                        round % 2 ? GRAPH_COMPONENTS : GRAPH_PLAIN,
                                         round / 2 % SHAPE_COUNT, n, (1 + round % 3) * n);
         graph_make_uniform(&graph);
         table_oracle oracle = oracle_for(&graph, n);
@@ -291,7 +292,7 @@ static void solvers_search_neighbouring_sources_together(void **state)
         for (int i = 0; i < MOST_LISTED; i++)
             question.sources.vertices[i] = (int32_t)random_between(&random, 0, n - 1);
         tropic_solver *solver;
-        assert_ok(tropic_solver_create(fixture.memory == TROPIC_HOST ? one_thread : fixture.context,
+        assert_ok(tropic_solver_create(fixture.is_cuda ? fixture.context : one_thread,
                                        TROPIC_MIN_PLUS, &graph.edges, NULL, &solver));
         assert_answers(&oracle, &question, solver);
         tropic_solver_destroy(solver);
