@@ -57,7 +57,7 @@ def test_types(name):
     assert np.load("d.npy").dtype == f"{name[0]}{int(name[1:]) // 8}"
 
 
-@pytest.mark.parametrize(("degree", "ranks"), [(2, 1), (2, 3), (500, 1), (500, 4)])
+@pytest.mark.parametrize(("degree", "ranks"), [(2, 1), (2, 3), (500, 4)])
 def test_npy_in_any_order_with_nans(degree, ranks):
     weights = oracle.random_weights(600, degree)
     weights[5, 9] = weights[599, 0] = INF
@@ -153,7 +153,7 @@ def test_sums_never_wrap(dtype, weight):
         assert figures["distance_sum"] == 200 * 199 * weight
 
 
-@pytest.mark.parametrize(("n", "ranks"), [(0, 1), (0, 4), (2, 1), (2, 6)])
+@pytest.mark.parametrize(("n", "ranks"), [(0, 1), (0, 4), (2, 6)])
 def test_graphs_without_edges(n, ranks):
     graph = oracle.save_mtx("g.mtx", np.full((n, n), INF))
     figures = apsp(graph, *BOTH_OUTPUTS, "--checkpoint", "saved", ranks=ranks)

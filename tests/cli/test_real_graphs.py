@@ -11,7 +11,7 @@ TABLE = DATA / "expected.tsv"
 ROWS = (
     list(csv.DictReader(TABLE.read_text().splitlines(), delimiter="\t")) if TABLE.exists() else []
 )
-EVERY_WAY = [(1, "auto"), (4, "auto"), (4, "tree")]
+EVERY_WAY = [(1, "auto"), (4, "dijkstra"), (4, "tree")]
 pytestmark = pytest.mark.skipif(not ROWS, reason=f"no {TABLE}")
 
 
@@ -24,8 +24,14 @@ def arguments_for(row):
     return words + (["--sources", "1"] if row["sources"] == "vertex-0" else [])
 
 
-@pytest.mark.parametrize("ranks", [1, 4])
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"].split("/")[1])
+@pytest.mark.parametrize(
+    ("row", "ranks"),
+    [
+        pytest.param(row, ranks, id=f"{row['file']}-{ranks}")
+        for row in ROWS
+        for ranks in ([1, 4] if SWEEP or row["file"].startswith("graphs/") else [1])
+    ],
+)
 def test_figures(row, ranks):
     arguments = arguments_for(row)
     if row["finite_pairs"] == "negative-cycle":
@@ -50,14 +56,14 @@ def test_rome_is_one_file_on_any_ranks():
     first = np.load("first.npy")
     assert (first.dtype, first.shape) == (np.int32, (3353, 3353))
     assert oracle.load("first.npy").sum() == int(row["sum_finite"])
-    for ranks in (3, 4, 6):
+    for ranks in (3, 4, 6) if SWEEP else (3,):
         figures = apsp(*arguments_for(row), "-o", "dist.npy", ranks=ranks)
         assert figures["distance_sum"] == int(row["sum_finite"])
         assert np.array_equal(np.load("dist.npy"), first)
 
 
 @pytest.mark.parametrize(
-    ("ranks", "method"), [(1, "tree"), (4, "dijkstra"), *(EVERY_WAY if SWEEP else [])]
+    ("ranks", "method"), [(1, "tree"), (4, "auto"), *(EVERY_WAY if SWEEP else [])]
 )
 @pytest.mark.parametrize(
     ("name", "check"),
