@@ -148,11 +148,9 @@ static void close_pivots(const schedule *self, const step *next)
     close_tile(self, &tile, next->first);
     for (int side = 0; side < 2; side++)
         close_pivot_rows(self, next, &tile, beside(next->cols, self->share.cols, side));
-    if (next->cols.count == 0)
-        return;
-    /* The column panel is sent from where the tile goes. */
-    tropic_receive_panel(self->comm, &self->panels[TROPIC_COLS][next->slot], queue);
-    tropic_move(self->comm, queue, tile, part(self->share, next->rows, next->cols));
+    /* The column panel may still be read from here, but nobody uses its pivot rows. */
+    if (next->cols.count > 0)
+        tropic_move(self->comm, queue, tile, part(self->share, next->rows, next->cols));
 }
 
 /* Brings the next step's panels up to date with `now`, unless that is NULL, and sends them. */
