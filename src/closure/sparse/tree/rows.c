@@ -98,7 +98,7 @@ static void sweep_raised(const tree_table *self, tropic_host_batch batch)
     batch.table = batch.tallies = NULL;
     tropic_tree_loops_of(TROPIC_I64)->sweep(TROPIC_MIN_PLUS, &descent, &batch);
     const int64_t entries = tropic_round_up(batch.count, TROPIC_LANES) * descent.cols;
-    for (int64_t i = 0; self->descent.cutoff.applies && i < entries; i++)
+    for (int64_t i = 0; distances && self->descent.cutoff.applies && i < entries; i++)
         if (tropic_is_zero(&solver->algebra, tropic_weight_at(&solver->algebra, distances, i)))
             for (int64_t k = 0; k < batch.skims; k++)
                 batch.table_sums[k * TROPIC_TREE_LANES * descent.cols + i] = NAN;
