@@ -398,7 +398,7 @@ typedef struct tropic_closure_options {
     /* Zones: paths may start or end at these vertices, but not cross them. */
     const int32_t *no_through;
     int64_t no_through_count;
-    /* A distance worse than this, rounded to a float type, is no path. */
+    /* A distance worse than this, rounded to a float type, is no path. Not for or-and. */
     const double *cutoff;
     /* Non-zero: the result is one row, the best over this many sources. `origins` is an output,
      * TROPIC_I32, shaped like it: the place of a nearest one among the sources, or -1. */
@@ -484,7 +484,7 @@ tropic_status tropic_solver_path(tropic_solver *solver, int64_t source, int64_t 
  * share it among ranks: describe a solver, close its core once, then ask for whole rows. These
  * calls refuse the options for tables, and a solver that has zones. */
 
-/* Start from TROPIC_SOLVER_INFO_INIT. The arrays belong to the solver. */
+/* Start from TROPIC_SOLVER_INFO_INIT. The solver keeps the arrays until a table or new weights. */
 typedef struct tropic_solver_info {
     size_t size;
     /* The eliminated vertices, in order. They depend on the graph, the method and the library's
