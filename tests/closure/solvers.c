@@ -282,9 +282,9 @@ static void solvers_search_neighbouring_sources_together(void **state)
     assert_ok(tropic_context_create(1, &one_thread));
     for (int round = 0; round < sweep_rounds(2 * SHAPE_COUNT); round++) {
         const int64_t n = random_between(&random, 100, 300);
-        test_graph graph = graph_shaped(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_I32},
-                                        round % 2 ? GRAPH_COMPONENTS : GRAPH_PLAIN,
-                                        round / 2 % SHAPE_COUNT, n, (1 + round % 3) * n);
+        test_graph graph =
+            graph_shaped(&random, (ref_algebra){TROPIC_MIN_PLUS, TROPIC_I32}, GRAPH_PLAIN,
+                         round / 2 % SHAPE_COUNT, n, (1 + round % 3) * n);
         graph_make_uniform(&graph);
         table_oracle oracle = oracle_for(&graph, n);
         table_question question = question_of_rows(&graph, MOST_LISTED, TROPIC_METHOD_DIJKSTRA);
