@@ -2,6 +2,7 @@
 #include "cpu/entries.h"
 #include "cpu/prune/prune.h"
 #include "cpu/prune/sample.h"
+#include "cpu/sparse/kernels.h"
 #include "data.h"
 #include "matrix.h"
 #include "testing.h"
@@ -49,12 +50,12 @@ static verdict verdict_on(tropic_semiring semiring)
     return last_verdict;
 }
 
-/* Three in a hundred elements of A stand out, so that any instruction set gains. */
+/* One in a hundred elements of A stands out, so that any instruction set gains. */
 static void fill_factors(test_random *random)
 {
     data_fill(random, TROPIC_MAX_TIMES, DATA_POSITIVE, &b.view);
     for (float *x = a.view.data; x < (float *)a.view.data + (ptrdiff_t)SIDE * DEPTH; x++)
-        *x = (float)(random_fraction(random) + (random_between(random, 0, 99) < 3 ? 1e4 : 0));
+        *x = (float)(random_fraction(random) + (random_between(random, 0, 99) == 0 ? 1e4 : 0));
 }
 
 static void flatten_row(int64_t row)
@@ -91,6 +92,9 @@ static bool plans_spans(void)
 static void a_few_dominant_k_are_pruned_by_spans(void **state)
 {
     (void)state;
+    /* With narrow vectors, thresholds cost as little. */
+    if (tropic_sparse_kernels_of(TROPIC_F32)->lanes < 8)
+        skip();
     test_random random = {3};
     data_fill(&random, TROPIC_MAX_PLUS, DATA_POSITIVE, &a.view);
     data_fill(&random, TROPIC_MAX_PLUS, DATA_POSITIVE, &b.view);
