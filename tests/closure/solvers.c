@@ -278,6 +278,7 @@ static void solvers_search_neighbouring_sources_together(void **state)
 {
     (void)state;
     test_random random = sweep_seed(9);
+    const bool on_host = tropic_context_memory(fixture.context) == TROPIC_HOST;
     tropic_context *one_thread;
     assert_ok(tropic_context_create(1, &one_thread));
     for (int round = 0; round < sweep_rounds(2 * SHAPE_COUNT); round++) {
@@ -292,8 +293,8 @@ static void solvers_search_neighbouring_sources_together(void **state)
         for (int i = 0; i < MOST_LISTED; i++)
             question.sources.vertices[i] = (int32_t)random_between(&random, 0, n - 1);
         tropic_solver *solver;
-        assert_ok(tropic_solver_create(fixture.is_cuda ? fixture.context : one_thread,
-                                       TROPIC_MIN_PLUS, &graph.edges, NULL, &solver));
+        assert_ok(tropic_solver_create(on_host ? one_thread : fixture.context, TROPIC_MIN_PLUS,
+                                       &graph.edges, NULL, &solver));
         assert_answers(&oracle, &question, solver);
         tropic_solver_destroy(solver);
         oracle_free(&oracle);
