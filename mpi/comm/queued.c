@@ -167,8 +167,8 @@ static bool advance_redistribution(tropic_comm *comm, tropic_mpi_transfer *trans
 static void post_messages(tropic_comm *comm, tropic_clique *clique,
                           const tropic_pack_buffer *buffer)
 {
-    for (const tropic_message *one = buffer->messages; one < buffer->messages + buffer->open;
-         one++) {
+    for (int64_t i = 0; i < buffer->open; i++) {
+        const tropic_message *one = &buffer->messages[i];
         tropic_group_post(comm, clique,
                           (tropic_collective){one->sends ? TROPIC_SEND : TROPIC_RECEIVE, one->data,
                                               one->bytes, .peer = one->peer});

@@ -93,7 +93,7 @@ def test_bad_arguments(graph):
 
 def test_a_signal_stops_a_sparse_run(rng):
     """The handler runs three times under one native call only if that call polls for signals."""
-    graph = sparse.coo_matrix((np.ones(60000), rng.integers(0, 2000, (2, 60000))))
+    graph = sparse.coo_matrix((1 + rng.random(200_000), rng.integers(0, 20_000, (2, 200_000))))
     calls = []
 
     def interrupt(_, frame):
@@ -105,7 +105,7 @@ def test_a_signal_stops_a_sparse_run(rng):
     signal.setitimer(signal.ITIMER_REAL, 0.001, 0.001)
     try:
         with pytest.raises(KeyboardInterrupt):
-            tropic.shortest_paths(graph, threads=1)
+            tropic.shortest_paths(graph, sources=range(1000), threads=1)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
