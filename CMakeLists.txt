@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tropic VERSION 1.0.0 LANGUAGES C DESCRIPTION "Matrix products over tropical semirings")
+project(Tropic VERSION 1.1.0 LANGUAGES C DESCRIPTION "Matrix products over tropical semirings")
 
 set(TROPIC_WITH_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(TROPIC_WITH_MPI AUTO CACHE STRING "Build the MPI layer and the command: AUTO, ON or OFF")

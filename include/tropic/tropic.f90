@@ -38,7 +38,7 @@ module tropic
         enumerator :: TROPIC_PHASE_PIVOTS = 0, TROPIC_PHASE_SOURCES = 1, TROPIC_PHASE_SETUP = 2
         enumerator :: TROPIC_METHOD_AUTO = 0, TROPIC_METHOD_DENSE = 1, TROPIC_METHOD_ELIMINATION = 2
         enumerator :: TROPIC_METHOD_TREE = 3, TROPIC_METHOD_DIJKSTRA = 4
-        enumerator :: TROPIC_VERSION_MAJOR = 1, TROPIC_VERSION_MINOR = 0, TROPIC_VERSION_PATCH = 0
+        enumerator :: TROPIC_VERSION_MAJOR = 1, TROPIC_VERSION_MINOR = 1, TROPIC_VERSION_PATCH = 0
     end enum
 
     type, bind(c) :: tropic_matrix

@@ -25,7 +25,7 @@ extern "C" {
 #endif
 
 #define TROPIC_VERSION_MAJOR 1
-#define TROPIC_VERSION_MINOR 0
+#define TROPIC_VERSION_MINOR 1
 #define TROPIC_VERSION_PATCH 0
 
 /* ---- Statuses and queries ---- */
