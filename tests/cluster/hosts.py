@@ -12,7 +12,8 @@ from rig import DELAYS, HERE, need, wait_for
 
 COMMANDS = {"openmpi": TROPIC, "mpich": REPOSITORY / "build-mpich" / "bin" / "tropic"}
 SMALL = ("--nodes=3", "--ntasks-per-node=1", "--cpus-per-task=1")
-ACTIVE = {"PENDING", "CONFIGURING", "RUNNING", "COMPLETING", "REQUEUED"}
+# A live job has many states, some as brief as SIGNALING.
+ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED"}
 
 # What the jobs find as `tropic`. A test's hook.sh runs first, in each task.
 WRAPPER = """#!/bin/sh
@@ -53,7 +54,7 @@ class Cluster:
         return self.run(*line, f"--jobs={job}").stdout.split()
 
     def is_over(self, job):
-        return not ACTIVE & set(self.ask(job, "State"))
+        return set(self.ask(job, "State")) <= ENDED
 
     def wait_until(self, job, condition):
         wait_for(lambda: condition() or self.is_over(job), log)
