@@ -125,7 +125,7 @@ enum {
 #define TROPIC_PRUNE_PASS_CYCLES 1.5
 #define TROPIC_PRUNE_SELECT_CYCLES 2.5
 /* By spans: the cycles to form one, and the share of the dense kernel's time that tests them. */
-#define TROPIC_PRUNE_SPAN_CYCLES 40
+#define TROPIC_PRUNE_SPAN_CYCLES 25
 #define TROPIC_PRUNE_SPAN_SCAN 0.04
 /* The estimate must stay below this share of the dense kernel's time. */
 #define TROPIC_PRUNE_MOST_SHARE 0.75

@@ -13,7 +13,9 @@ typedef struct span_row {
     int64_t spans;
     const element *span_bests; /* SPANS for each row of B */
     const element *row_bests;  /* padded with the zero to whole vectors */
+    const element *next_a;
     element worsts[SPANS];
+    int32_t starts[SPANS];
     int64_t formed; /* spans */
     sum_tile tile;
 } span_row;
@@ -23,14 +25,29 @@ TROPIC_INLINE tropic_semiring reversed(tropic_semiring order)
     return order == TROPIC_MIN_PLUS ? TROPIC_MAX_PLUS : TROPIC_MIN_PLUS;
 }
 
+/* Swaps the lanes that are `step` apart, which is a power of two. */
+TROPIC_INLINE vector swapped(vector x, int step)
+{
+#ifdef __clang__
+    vector y = x;
+    for (int lane = 0; lane < LANES; lane++)
+        y[lane] = x[lane ^ step];
+    return y;
+#else
+    vector_signed places = {0};
+    TROPIC_UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        places[lane] = (element_signed)(lane ^ step);
+    return __builtin_shuffle(x, places);
+#endif
+}
+
 TROPIC_INLINE element best_lane(tropic_semiring order, vector x)
 {
-    element lanes[LANES];
-    vector_store(lanes, x);
     TROPIC_UNROLLED
-    for (int i = LANES - 1; i > 0; i--)
-        lanes[(i - 1) / 2] = scalar_sum(order, lanes[(i - 1) / 2], lanes[i]);
-    return lanes[0];
+    for (int round = 1; round <= __builtin_ctz(LANES); round++)
+        x = vector_sum(order, x, swapped(x, LANES >> round));
+    return x[0];
 }
 
 TROPIC_INLINE element best_of(tropic_semiring order, const element *from, int count)
@@ -69,32 +86,40 @@ TROPIC_INLINE uint64_t may_matter(tropic_semiring order, bool searching, vector 
                      : beats;
 }
 
+/* With `is_first` the span holds no sums yet. */
+TROPIC_INLINE void form_span(tropic_semiring order, bool is_first, bool searching, span_row *row,
+                             int64_t span, int64_t p, const element *b_row, vector y)
+{
+    const int64_t start = row->starts[span];
+    element *sums = row->tile.sums + start, *found = row->tile.found + start;
+    vector worst = vector_zero(reversed(order));
+    TROPIC_UNROLLED
+    for (int j = 0; j < PANEL_COLS; j += LANES) {
+        const vector term = vector_product(order, vector_load(b_row + start + j), y);
+        const vector sum =
+            vector_sum(order, is_first ? vector_zero(order) : vector_load(sums + j), term);
+        if (searching)
+            vector_store(found + j, vector_select(vector_equal(term, sum), positions(p),
+                                                  vector_load(found + j)));
+        vector_store(sums + j, sum);
+        worst = j ? vector_sum(reversed(order), worst, sum) : sum;
+    }
+    row->worsts[span] = best_lane(reversed(order), worst);
+}
+
 TROPIC_INLINE void take_spans(tropic_semiring order, bool searching, span_row *row, int64_t p,
                               element factor)
 {
     const vector y = vector_broadcast(factor);
+    const element *b_row = element_at(row->b, p, 0);
     uint64_t open = 0;
     for (int s = 0; s < SPANS; s += LANES) {
         const vector bound = vector_product(order, vector_load(row->span_bests + p * SPANS + s), y);
         open |= may_matter(order, searching, bound, vector_load(row->worsts + s)) << s;
     }
-    for (; open; open &= open - 1, row->formed++) {
-        const int span = __builtin_ctzll(open);
-        const int64_t start = span_start(row->b, span);
-        const element *from = element_at(row->b, p, start);
-        element *sums = row->tile.sums + start, *found = row->tile.found + start;
-        vector worst = vector_zero(reversed(order));
-        for (int j = 0; j < PANEL_COLS; j += LANES) {
-            const vector term = vector_product(order, vector_load(from + j), y);
-            const vector sum = vector_sum(order, vector_load(sums + j), term);
-            if (searching)
-                vector_store(found + j, vector_select(vector_equal(term, sum), positions(p),
-                                                      vector_load(found + j)));
-            vector_store(sums + j, sum);
-            worst = vector_sum(reversed(order), worst, sum);
-        }
-        row->worsts[span] = best_lane(reversed(order), worst);
-    }
+    row->formed += __builtin_popcountll(open);
+    for (; open; open &= open - 1)
+        form_span(order, false, searching, row, __builtin_ctzll(open), p, b_row, y);
 }
 
 /* The best term of each element of A from `first` on. */
@@ -123,14 +148,18 @@ TROPIC_INLINE int64_t leading_term(tropic_semiring order, const span_row *row, c
 
 /* In falling k, so that a search ends with the least. */
 TROPIC_INLINE void take_all_terms(tropic_semiring order, bool searching, span_row *row,
-                                  const element *a)
+                                  const element *a, int64_t leader)
 {
     const int64_t depth = row->b->rows;
     for (int64_t first = (depth - 1) / 64 * 64; first >= 0; first -= 64) {
         const vector worst = vector_broadcast(best_of(reversed(order), row->worsts, SPANS));
         uint64_t open = 0;
-        for (int p = 0; p < 64 && first + p < depth; p += LANES)
+        for (int p = 0; p < 64 && first + p < depth; p += LANES) {
+            __builtin_prefetch(row->next_a + first + p);
             open |= may_matter(order, searching, best_terms(order, row, a, first + p), worst) << p;
+        }
+        if (!searching && leader / 64 == first / 64)
+            open &= ~(UINT64_C(1) << leader % 64);
         while (open) {
             const int p = 63 - __builtin_clzll(open);
             open ^= UINT64_C(1) << p;
@@ -150,20 +179,26 @@ TROPIC_INLINE int64_t span_rows(tropic_semiring order, const tropic_product *pro
     row.row_bests = space + b.rows * SPANS;
     row.formed = 0;
     find_span_bests(order, &b, row.spans, space, space + b.rows * SPANS);
+    for (int s = 0; s < SPANS; s++) {
+        row.starts[s] = (int32_t)span_start(&b, s);
+        row.worsts[s] = scalar_zero(reversed(order));
+    }
     memset(row.tile.found, 0, sizeof row.tile.found);
     sum_job job = {.product = product, .rows = 1, .cols = b.cols};
     for (; job.row < product->c.rows; job.row++) {
         if ((double)row.formed > most_spans * (double)(row.spans * (job.row + GRACE_ROWS)))
             break;
         const element *a = element_at(&product->a, job.row, 0);
-        for (int64_t j = 0; j < b.cols; j += LANES)
-            vector_store(row.tile.sums + j, vector_zero(order));
-        for (int s = 0; s < SPANS; s++)
-            row.worsts[s] = scalar_zero(s < row.spans ? order : reversed(order));
+        row.next_a = element_at(&product->a, tropic_min(job.row + 1, product->c.rows - 1), 0);
         const int64_t leader = leading_term(order, &row, a);
-        take_spans(order, false, &row, leader, a[leader]);
-        for (int searching = 0; searching <= (product->witness.data != NULL); searching++)
-            take_all_terms(order, searching, &row, a);
+        const element *b_row = element_at(&b, leader, 0);
+        const vector y = vector_broadcast(a[leader]);
+        for (int64_t s = 0, spans = row.spans; s < spans; s++)
+            form_span(order, true, false, &row, s, leader, b_row, y);
+        row.formed += row.spans;
+        take_all_terms(order, false, &row, a, leader);
+        if (product->witness.data)
+            take_all_terms(order, true, &row, a, leader);
         merge_tile(&job, &row.tile, 0);
     }
     *formed = row.formed;
