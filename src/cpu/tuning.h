@@ -114,6 +114,8 @@ enum {
  * sample then takes under 3%. */
 #define TROPIC_PRUNE_LEAST_DEPTH 256
 #define TROPIC_PRUNE_LEAST_CYCLES 1e4
+/* A smaller product is probed for zeros if the dense kernel takes so many cycles in all. */
+#define TROPIC_PRUNE_ZEROS_CYCLES 5e5
 /* The first sample has so many rows and columns. The second has one for so many of those cycles. */
 #define TROPIC_PRUNE_FIRST_LINES 8
 #define TROPIC_PRUNE_LINE_CYCLES 1500

@@ -32,5 +32,7 @@ if(TARGET tropic_test_support)
   if(NOT TROPIC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     tropic_add_test_program(test_cpu_pruning pruning.c)
     tropic_add_test(cpu.pruning COMMAND test_cpu_pruning ENVIRONMENT TROPIC_PRUNE=auto)
+    tropic_add_test(cpu.pruning.portable COMMAND test_cpu_pruning
+      ENVIRONMENT TROPIC_PRUNE=auto TROPIC_ISA=portable)
   endif()
 endif()

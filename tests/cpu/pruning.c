@@ -33,11 +33,11 @@ static tropic_product product_into(tropic_semiring semiring, int result)
                             .witness = witnesses[result].view};
 }
 
-static verdict verdict_on(tropic_semiring semiring)
+static verdict verdict_of_team(tropic_semiring semiring, int threads)
 {
     const tropic_product pruned = product_into(semiring, 0), dense = product_into(semiring, 1);
-    tropic_context context = tropic_cpu_context(1);
-    const size_t bytes = tropic_prune_bytes(&pruned, 1);
+    tropic_context context = tropic_cpu_context(threads);
+    const size_t bytes = tropic_prune_bytes_for_data(&pruned, threads);
     assert_int_not_equal(bytes, 0);
     char *workspace = malloc(bytes);
     assert_ok(run_dense(&context, &dense));
@@ -48,6 +48,11 @@ static verdict verdict_on(tropic_semiring semiring)
     free(workspace);
     tropic_cpu_backend.destroy(&context);
     return last_verdict;
+}
+
+static verdict verdict_on(tropic_semiring semiring)
+{
+    return verdict_of_team(semiring, 1);
 }
 
 /* One in a hundred elements of A stands out, so that any instruction set gains. */
@@ -110,15 +115,47 @@ static void a_run_that_goes_badly_ends_dense(void **state)
 {
     (void)state;
     test_random random = {2};
+    /* Narrow vectors could afford a sample that misses nothing, unless threads share the work. */
+    const int threads = tropic_sparse_kernels_of(TROPIC_F32)->lanes < 8 ? 4 : 1;
     verdict outcome = DECLINED;
     for (int attempt = 0; attempt < 200 && outcome != GAVE_UP; attempt++) {
         fill_factors(&random);
         const int64_t period = 12;
         for (int64_t row = 0; row < SIDE; row += period)
             flatten_row(row + random_between(&random, 0, period - 1));
-        outcome = verdict_on(TROPIC_MAX_PLUS);
+        outcome = verdict_of_team(TROPIC_MAX_PLUS, threads);
     }
     assert_int_equal(outcome, GAVE_UP);
+}
+
+/* For so many threads the product is too small to sample. Every `full_period`th line is full. */
+static void mostly_zero_factor(test_random *random, tropic_semiring semiring, bool is_b,
+                               int64_t full_period)
+{
+    enum { THREADS = 16 };
+    const tropic_product product = product_into(semiring, 0);
+    data_fill(random, semiring, DATA_POSITIVE, &a.view);
+    data_fill(random, semiring, DATA_POSITIVE, &b.view);
+    assert_int_equal(tropic_prune_bytes_for_data(&product, THREADS), 0);
+    const tropic_matrix lines = is_b ? tropic_view_transposed(b.view) : a.view;
+    for (int64_t i = 0; i < SIDE; i++)
+        for (int64_t p = 0; p < DEPTH && (i + 1) % full_period; p++)
+            if (random_between(random, 0, 99) > 0)
+                ref_set(&lines, 0, i, p, ref_zero((ref_algebra){semiring, TROPIC_F32}));
+    assert_int_equal(tropic_prune_bytes(&product, THREADS), 0);
+    assert_int_equal(verdict_of_team(semiring, THREADS), PRUNED);
+}
+
+static void a_factor_that_is_mostly_the_zero_needs_no_sample(void **state)
+{
+    (void)state;
+    test_random random = {4};
+    for (int is_b = 0; is_b < 2; is_b++) {
+        mostly_zero_factor(&random, TROPIC_MAX_PLUS, is_b, SIDE + 1);
+        mostly_zero_factor(&random, TROPIC_MIN_MAX, is_b, SIDE + 1);
+        mostly_zero_factor(&random, TROPIC_MAX_TIMES, is_b, SIDE / 2);
+        mostly_zero_factor(&random, TROPIC_MIN_PLUS, is_b, SIDE / 2);
+    }
 }
 
 static size_t bytes_for(tropic_type type, int64_t m, int64_t n, int64_t k, tropic_prune prune)
@@ -151,9 +188,11 @@ int main(void)
         results[i] = test_matrix_create(TROPIC_F32, SIDE, SIDE, 1, LAYOUT_TIGHT);
         witnesses[i] = test_matrix_create(TROPIC_I32, SIDE, SIDE, 1, LAYOUT_TIGHT);
     }
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_sample_tells_data_that_prunes),
-                                       cmocka_unit_test(a_few_dominant_k_are_pruned_by_spans),
-                                       cmocka_unit_test(a_run_that_goes_badly_ends_dense),
-                                       cmocka_unit_test(thin_and_small_products_are_never_sampled)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_sample_tells_data_that_prunes),
+        cmocka_unit_test(a_few_dominant_k_are_pruned_by_spans),
+        cmocka_unit_test(a_run_that_goes_badly_ends_dense),
+        cmocka_unit_test(a_factor_that_is_mostly_the_zero_needs_no_sample),
+        cmocka_unit_test(thin_and_small_products_are_never_sampled)};
     return cmocka_run_group_tests_name("pruning", tests, NULL, NULL) != 0;
 }

@@ -206,7 +206,7 @@ static size_t bytes_for_parts(const tropic_context *context, const tropic_produc
 /* A product for whose pruning there is no memory runs dense. */
 static tropic_status multiply_one(tropic_context *context, const tropic_product *product)
 {
-    const size_t pruning = tropic_prune_bytes(product, tropic_context_threads(context));
+    const size_t pruning = tropic_prune_bytes_for_data(product, tropic_context_threads(context));
     char *workspace =
         pruning ? tropic_workspace_try(context, bytes_for_parts(context, product, pruning)) : NULL;
     return workspace ? tropic_prune_multiply(context, product, workspace, multiply_dense)

@@ -32,14 +32,8 @@ static int team_for(const tropic_context *context, const tropic_product *product
     return tropic_team_size(context, m * n + (m + n) * (double)product->a.cols);
 }
 
-size_t tropic_prune_bytes(const tropic_product *product, int threads)
+static size_t workspace_bytes(const tropic_product *product, int threads)
 {
-    const tropic_prune prune = tropic_product_prune(product);
-    if (prune == TROPIC_PRUNE_OFF ||
-        (prune == TROPIC_PRUNE_AUTO && product->a.cols < TROPIC_PRUNE_LEAST_DEPTH))
-        return 0;
-    if (prune == TROPIC_PRUNE_AUTO && !tropic_prune_may_pay(product, threads))
-        return 0;
     /* The most lines, each with all the room that it can have. */
     const int64_t depth = tropic_min(product->a.cols, TROPIC_PRUNE_MOST_DEPTH);
     const int64_t entry = (int64_t)(sizeof(int32_t) + tropic_type_size(product->c.type));
@@ -55,6 +49,28 @@ size_t tropic_prune_bytes(const tropic_product *product, int threads)
     return (size_t)tropic_max(
         tropic_max((int64_t)tropic_block_bytes(&block, &widest, threads), (int64_t)spans),
         (int64_t)tropic_sample_bytes(product->c.type, depth));
+}
+
+static bool is_deep_and_automatic(const tropic_product *product)
+{
+    return product->a.cols >= TROPIC_PRUNE_LEAST_DEPTH &&
+           tropic_product_prune(product) == TROPIC_PRUNE_AUTO;
+}
+
+size_t tropic_prune_bytes(const tropic_product *product, int threads)
+{
+    const bool tries = is_deep_and_automatic(product)
+                           ? tropic_prune_may_pay(product, threads)
+                           : tropic_product_prune(product) == TROPIC_PRUNE_FORCE;
+    return tries ? workspace_bytes(product, threads) : 0;
+}
+
+size_t tropic_prune_bytes_for_data(const tropic_product *product, int threads)
+{
+    tropic_prune_plan plan;
+    return is_deep_and_automatic(product) && tropic_plan_for_zeros(product, threads, &plan)
+               ? workspace_bytes(product, threads)
+               : tropic_prune_bytes(product, threads);
 }
 
 typedef struct pruned_job {

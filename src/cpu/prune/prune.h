@@ -5,9 +5,12 @@
 
 #include "core/backend.h"
 
-/* The workspace that pruning wants, or 0 for a product that runs dense whatever its data. This
- * reads no operand, and costs a few comparisons. */
+/* The workspace that pruning wants, or 0 for a product that is not worth a sample. This reads no
+ * operand, and costs a few comparisons. */
 size_t tropic_prune_bytes(const tropic_product *product, int threads);
+
+/* The same, but it also takes a smaller product in which a factor is mostly the zero. */
+size_t tropic_prune_bytes_for_data(const tropic_product *product, int threads);
 
 /* Runs dense, and cannot fail, since the context's workspace is large enough. */
 typedef tropic_status tropic_dense_product(tropic_context *context, const tropic_product *product);

@@ -64,6 +64,45 @@ bool tropic_prune_may_pay(const tropic_product *product, int threads)
            fixed_cost(product) < TROPIC_PRUNE_MOST_SHARE;
 }
 
+/* ---- Too small to sample ---- */
+
+/* From scattered elements. Data with few zeros is told by the first of them. */
+static bool is_sparser_than(const tropic_matrix *x, tropic_semiring semiring, double share)
+{
+    enum { PROBES = 256, SLACK = 6 };
+    const tropic_scalar zero = tropic_zero_of(semiring, x->type);
+    const size_t size = tropic_type_size(x->type);
+    int others = 0;
+    for (uint32_t i = 1; i <= PROBES && others <= share * i + SLACK; i++) {
+        /* Steps of 1/p and 1/p^2, for the plastic number p, cover a square evenly. */
+        const int64_t row = (int64_t)(i * 0xc13fa9a9u * 0x1p-32 * (double)x->rows);
+        const int64_t col = (int64_t)(i * 0x91e10da5u * 0x1p-32 * (double)x->cols);
+        others += memcmp(tropic_view_at(x, row, col), &zero, size) != 0;
+        if (i == PROBES)
+            return others <= share * PROBES;
+    }
+    return false;
+}
+
+bool tropic_plan_for_zeros(const tropic_product *product, int threads, tropic_prune_plan *plan)
+{
+    const int64_t depth = product->a.cols;
+    const double cycles = cycles_per_step(product, threads);
+    if (cycles >= TROPIC_PRUNE_LEAST_CYCLES || cycles * (double)depth < TROPIC_PRUNE_ZEROS_CYCLES)
+        return false;
+    const double spare = TROPIC_PRUNE_MOST_SHARE - fixed_cost(product);
+    const double share = fmin(spare / TROPIC_PRUNE_KEPT_COST, 1.0 / GROUP_SIZE);
+    for (int side = 0; side < 2 && spare > 0; side++)
+        if (is_sparser_than(side ? &product->b : &product->a, product->semiring, share)) {
+            /* The worst group holds only the zero, which leaves no doubts. */
+            *plan = (tropic_prune_plan){.room = {1, 1}};
+            plan->rank[side] = tropic_prune_groups(product->c.type, depth) - 1;
+            plan->room[side] = tropic_prune_most_room(depth);
+            return true;
+        }
+    return false;
+}
+
 /* ---- The sample ---- */
 
 typedef struct sample_side {
@@ -310,6 +349,8 @@ bool tropic_sample_plan(const tropic_product *product, int threads, char *worksp
 {
     const int64_t depth = product->a.cols, loosest = loosest_rank(depth);
     const int64_t usual = tropic_min((int64_t)(2 * sqrt((double)depth)), loosest);
+    if (tropic_plan_for_zeros(product, threads, plan))
+        return true;
     plan->span_terms = 0;
     for (int side = 0; side < 2; side++)
         set_side(plan, side, usual, 0, depth);

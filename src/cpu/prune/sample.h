@@ -19,6 +19,10 @@ int64_t tropic_prune_most_room(int64_t depth);
 /* Whether the sizes alone leave hope of a gain, and make a sample cheap enough. */
 bool tropic_prune_may_pay(const tropic_product *product, int threads);
 
+/* For a product too small to sample: a plan that keeps all of a factor that is mostly the zero, if
+ * there is one. It looks at the first matrix. */
+bool tropic_plan_for_zeros(const tropic_product *product, int threads, tropic_prune_plan *plan);
+
 size_t tropic_sample_bytes(tropic_type type, int64_t depth);
 
 /* For one matrix. If pruning does not pay, this returns false and gives a plan for random data. */
