@@ -19,6 +19,11 @@ foreach(isa IN LISTS isas)
   tropic_add_test(cpu.kernels.${isa} COMMAND test_cpu_kernels ${isa} ${rounds})
 endforeach()
 
+if(NOT TROPIC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  tropic_add_test(cpu.fortified COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/fortified.sh
+    ${CMAKE_C_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/fortified.o)
+endif()
+
 if(TARGET tropic_test_support)
   tropic_add_test_program(test_cpu_resources resources.c)
   target_link_options(test_cpu_resources PRIVATE LINKER:--wrap=posix_memalign)

@@ -224,7 +224,7 @@ TROPIC_INLINE void copy_lanes(element *restrict to, const element *restrict from
         if ((int)TALLY_LANES == (int)LANES)
             vector_store(to + lane, vector_load(from + lane));
         else
-            memcpy(to, from, TROPIC_LANES * sizeof *to);
+            __builtin_memcpy(to, from, TROPIC_LANES * sizeof *to);
 }
 
 TROPIC_INLINE void emit_column(sweeper *self, int64_t column, const element *own)

@@ -17,7 +17,7 @@ typedef double count_vector __attribute__((vector_size(VECTOR_BYTES)));
 TROPIC_INLINE count_vector load_counts(const double *from)
 {
     count_vector counts;
-    memcpy(&counts, from, sizeof counts);
+    __builtin_memcpy(&counts, from, sizeof counts);
     return counts;
 }
 
@@ -81,7 +81,7 @@ OUT_OF_LINE void merge_counts(const tropic_product *product, int64_t row, int64_
     for (int at = 0; at < LANES; at += COUNT_LANES) {
         const count_vector sum = chosen_counts(kept >> at, load_counts(counts + at)) +
                                  chosen_counts(added >> at, load_counts(fresh + at));
-        memcpy(counts + at, &sum, sizeof sum);
+        __builtin_memcpy(counts + at, &sum, sizeof sum);
     }
 }
 

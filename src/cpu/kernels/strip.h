@@ -189,7 +189,7 @@ OUT_OF_LINE void run_count_strip(strip job)
             counts[lane] = given->data && lane < job.cols
                                ? *count_at(given, job.first + p, job.col + lane)
                                : 1;
-        memcpy(b_counts[p], counts, sizeof counts);
+        __builtin_memcpy(b_counts[p], counts, sizeof counts);
     }
     job.b_counts = (const count_vector(*)[COUNT_VECTORS])b_counts;
     if (job.product->semiring == TROPIC_MIN_PLUS)
