@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -34,4 +35,11 @@ void *tropic_host_zeros(int64_t count, size_t item_bytes, const char *what)
 {
     void *data = tropic_host_array(count, item_bytes, what);
     return data ? memset(data, 0, (size_t)count * item_bytes) : NULL;
+}
+
+bool tropic_is_resident(const void *address)
+{
+    char *page = (char *)address - (uintptr_t)address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    unsigned char state;
+    return mincore(page, 1, &state) == 0 && state & 1;
 }

@@ -2,6 +2,7 @@
 #ifndef TROPIC_CORE_MEMORY_H
 #define TROPIC_CORE_MEMORY_H
 
+#include <stdbool.h>
 #include <tropic/tropic.h>
 
 #ifdef __cplusplus
@@ -14,6 +15,9 @@ void *tropic_host_array(int64_t count, size_t item_bytes, const char *what);
 
 /* The same, cleared. */
 void *tropic_host_zeros(int64_t count, size_t item_bytes, const char *what);
+
+/* False for a page that nothing has touched yet. */
+bool tropic_is_resident(const void *address);
 
 #ifdef __cplusplus
 }

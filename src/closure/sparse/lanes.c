@@ -2,7 +2,9 @@
 
 #include "closure/predecessors/repair.h"
 #include "core/arithmetic.h"
+#include "core/memory.h"
 #include "core/view.h"
+#include "cpu/elementwise/loops.h"
 
 tropic_lane_room tropic_take_lane_room(tropic_comm *comm, const tropic_solver *solver,
                                        tropic_memory memory, int64_t slots, bool predecessors,
@@ -94,6 +96,35 @@ void tropic_transpose_lanes(tropic_comm *comm, const tropic_matrix *lanes, int64
     }
 }
 
+/* Rows that will have left the cache before anyone reads them should go straight to memory. A fresh
+ * page is in the cache anyway, since the system has just cleared it. */
+static bool should_stream(const tropic_comm *comm, const tropic_matrix *rows, int64_t result_rows)
+{
+    enum { CACHED_BYTES = 32 << 20, LONG_ROW_BYTES = 1024 };
+    const int64_t row_bytes = rows->cols * (int64_t)tropic_type_size(rows->type);
+    return !tropic_on_device(comm) && tropic_context_threads(&comm->host) == 1 &&
+           rows->memory == TROPIC_HOST && rows->col_stride == 1 && row_bytes >= LONG_ROW_BYTES &&
+           result_rows >= CACHED_BYTES / row_bytes &&
+           tropic_is_resident(tropic_view_at(rows, rows->rows / 2, 0));
+}
+
+static void store_rows(tropic_comm *comm, const tropic_matrix *lanes, tropic_matrix rows,
+                       int64_t result_rows)
+{
+    if (!should_stream(comm, &rows, result_rows)) {
+        tropic_transpose_lanes(comm, lanes, 0, rows, false);
+        return;
+    }
+    for (int64_t first = 0; first < rows.rows && tropic_works(comm); first += TROPIC_LANES) {
+        const tropic_matrix to =
+            tropic_view_rows(rows, first, tropic_min(TROPIC_LANES, rows.rows - first));
+        const tropic_matrix group = tropic_view_transposed(tropic_view(
+            tropic_view_at(lanes, first, 0), rows.type, TROPIC_HOST, rows.cols, TROPIC_LANES));
+        const tropic_matrix from = tropic_view_rows(group, 0, to.rows);
+        tropic_loops_of(rows.type)->stream_transposed(&from, &to);
+    }
+}
+
 static bool any(const int32_t *flags, int64_t count, int32_t mask)
 {
     for (int64_t i = 0; i < count; i++)
@@ -131,14 +162,14 @@ static void repair(tropic_comm *comm, const tropic_solver *solver, const tropic_
 
 void tropic_deliver_lanes(tropic_comm *comm, const tropic_solver *solver,
                           const tropic_csr *in_edges, const tropic_lane_room *room,
-                          tropic_matrix distances, tropic_matrix predecessors)
+                          tropic_matrix distances, tropic_matrix predecessors, int64_t result_rows)
 {
     const int64_t count = distances.rows;
     const int64_t most =
         is_walkable(distances) && is_walkable(predecessors) ? count : room->host_predecessors.rows;
     const tropic_lanes lanes = lanes_in(room, count);
     if (distances.data)
-        tropic_transpose_lanes(comm, &room->lanes, 0, distances, false);
+        store_rows(comm, &room->lanes, distances, result_rows);
     if (!predecessors.data && !solver->may_overflow)
         return;
     TROPIC_DO(comm,
@@ -151,7 +182,7 @@ void tropic_deliver_lanes(tropic_comm *comm, const tropic_solver *solver,
         tropic_note(comm, tropic_report_overflow(&solver->algebra));
     if (!predecessors.data)
         return;
-    tropic_transpose_lanes(comm, &room->predecessor_lanes, 0, predecessors, false);
+    store_rows(comm, &room->predecessor_lanes, predecessors, result_rows);
     for (int64_t first = 0; first < count && tropic_works(comm); first += most) {
         const int64_t rows = tropic_min(most, count - first);
         repair(comm, solver, room, first, tropic_view_rows(distances, first, rows),

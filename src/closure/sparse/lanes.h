@@ -32,9 +32,10 @@ void tropic_transpose_lanes(tropic_comm *comm, const tropic_matrix *lanes, int64
                             tropic_matrix rows, bool into_lanes);
 
 /* Stores the lanes' first slots as the distances. If there are in-edges, those are all vertices: it
- * then refuses an overflow, and finds the predecessors, unless they are absent. */
+ * then refuses an overflow, and finds the predecessors, unless they are absent. These rows are
+ * part of `result_rows` that are made before any is read. */
 void tropic_deliver_lanes(tropic_comm *comm, const tropic_solver *solver,
                           const tropic_csr *in_edges, const tropic_lane_room *room,
-                          tropic_matrix distances, tropic_matrix predecessors);
+                          tropic_matrix distances, tropic_matrix predecessors, int64_t result_rows);
 
 #endif

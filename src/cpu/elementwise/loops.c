@@ -2,6 +2,7 @@
 #include "cpu/elementwise/loops.h"
 
 #include "core/arithmetic.h"
+#include "cpu/elementwise/streaming.h"
 #include "cpu/simd/scalar.h"
 #include "cpu/simd/transpose.h"
 #include "cpu/tuning.h"
@@ -57,13 +58,13 @@ static void transpose_far_columns(tropic_matrix from, tropic_matrix to, int64_t 
 }
 
 /* From contiguous columns to contiguous rows. */
-static void copy_transposing(tropic_matrix from, tropic_matrix to)
+static void copy_transposing(tropic_matrix from, tropic_matrix to, bool streams)
 {
     const int64_t rows = to.rows - to.rows % NARROW_LANES, cols = to.cols - to.cols % NARROW_LANES;
-    if (from.col_stride > 0 && from.col_stride <= SQUARE)
-        transpose_near_columns(from, to, rows, cols);
-    else
+    if (from.col_stride <= 0 || from.col_stride > SQUARE)
         transpose_far_columns(from, to, rows, cols);
+    else if (!streams || !stream_near_columns(from, to, rows, cols))
+        transpose_near_columns(from, to, rows, cols);
     copy_strided(tropic_view_block(from, rows, 0, to.rows - rows, cols),
                  tropic_view_block(to, rows, 0, to.rows - rows, cols));
     copy_strided(tropic_view_block(from, 0, cols, to.rows, to.cols - cols),
@@ -73,7 +74,7 @@ static void copy_transposing(tropic_matrix from, tropic_matrix to)
 static void copy(const tropic_matrix *from, const tropic_matrix *to)
 {
     if (from->col_stride != 1 && from->row_stride == 1 && to->col_stride == 1) {
-        copy_transposing(*from, *to);
+        copy_transposing(*from, *to, false);
         return;
     }
     if (from->col_stride != 1 || to->col_stride != 1) {
@@ -82,6 +83,11 @@ static void copy(const tropic_matrix *from, const tropic_matrix *to)
     }
     for (int64_t i = 0; i < to->rows; i++)
         memcpy(element_at(to, i, 0), element_at(from, i, 0), (size_t)to->cols * sizeof(element));
+}
+
+static void stream_transposed(const tropic_matrix *from, const tropic_matrix *to)
+{
+    copy_transposing(*from, *to, true);
 }
 
 static void fill(tropic_scalar value, const tropic_matrix *to)
@@ -293,6 +299,7 @@ static void backward(const tropic_gradient *pass, bool of_a)
 
 const tropic_loops TROPIC_TYPED(tropic_loops) = {
     .copy = copy,
+    .stream_transposed = stream_transposed,
     .fill = fill,
     .add = add,
     .absorb = absorb,

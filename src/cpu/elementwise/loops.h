@@ -6,6 +6,8 @@
 
 typedef struct tropic_loops {
     void (*copy)(const tropic_matrix *from, const tropic_matrix *to);
+    /* From contiguous columns to contiguous rows, past the caches where the processor can. */
+    void (*stream_transposed)(const tropic_matrix *from, const tropic_matrix *to);
     void (*fill)(tropic_scalar value, const tropic_matrix *to);
     /* The witnesses are both absent or neither. */
     void (*add)(tropic_semiring semiring, const tropic_matrix *a, const tropic_matrix *a_witness,

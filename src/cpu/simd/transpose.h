@@ -37,7 +37,7 @@ TROPIC_INLINE void transpose_square(const element *from, int64_t from_step, elem
     enum { HALF = NARROW_LANES / 2 };
     narrow_vector lines[NARROW_LANES], mixed[NARROW_LANES];
     for (int64_t i = 0; i < NARROW_LANES; i++)
-        memcpy(&lines[i], from + i * from_step, sizeof *lines);
+        __builtin_memcpy(&lines[i], from + i * from_step, sizeof *lines);
 #pragma GCC unroll 4
     for (int round = 1; round < NARROW_LANES; round *= 2) {
         for (int64_t i = 0; i < HALF; i++) {
@@ -48,7 +48,7 @@ TROPIC_INLINE void transpose_square(const element *from, int64_t from_step, elem
             lines[i] = mixed[i];
     }
     for (int64_t i = 0; i < NARROW_LANES; i++)
-        memcpy(to + i * to_step, &lines[i], sizeof *lines);
+        __builtin_memcpy(to + i * to_step, &lines[i], sizeof *lines);
 }
 
 #endif

@@ -89,5 +89,6 @@ void tropic_sweep_batch(tropic_comm *comm, const tropic_row_request *request,
     sweep(&self, &request->tables.down, false);
     tropic_deliver_lanes(comm, request->solver, &request->tables.in_edges, &buffers->room,
                          tropic_view_rows(request->distances, rows.first, rows.count),
-                         tropic_view_rows(request->predecessors, rows.first, rows.count));
+                         tropic_view_rows(request->predecessors, rows.first, rows.count),
+                         request->distances.rows);
 }

@@ -83,7 +83,7 @@ static void deliver(tropic_comm *comm, const tree_table *self, const worker_room
     if (self->in_edges.first)
         load_sources(comm, self, room, rows, false);
     tropic_deliver_lanes(comm, self->base.solver, &self->in_edges, &room->lanes, rows->distances,
-                         rows->predecessors);
+                         rows->predecessors, self->answer->distances.rows);
 }
 
 /* The skims get a sweep of their own. Only the true distances can say what a cutoff leaves. */
@@ -159,7 +159,8 @@ static void collect_tallies(tropic_comm *comm, const tree_table *self, const tro
 
 static void fill_on_device(tropic_comm *comm, tropic_table *base, const tropic_answer *answer)
 {
-    const tree_table *self = (tree_table *)base;
+    tree_table *self = (tree_table *)base;
+    self->answer = answer;
     const int64_t total = answer->distances.rows;
     for (int64_t first = 0; first < total && tropic_works(comm); first += base->unit) {
         const tropic_answer rows =
