@@ -70,6 +70,13 @@ def long_table(rng):
     return solver.per_source
 
 
+def long_elimination(rng):
+    """A band with no cycle, which is all eliminated. Past that, the callback fails."""
+    n = 200_000
+    graph = sparse.diags_array([-1.0] * 8, offsets=range(1, 9), shape=(n, n)).tocoo()
+    return lambda: tropic.Solver(graph, method="elimination").table([0], progress=lambda *_: 1 / 0)
+
+
 @pytest.mark.parametrize(
     "prepare",
     [
@@ -78,8 +85,9 @@ def long_table(rng):
         lambda rng: lambda: tropic.residuate(wide(5000), wide(5000), threads=1),
         long_cycle_mean,
         long_table,
+        long_elimination,
     ],
-    ids=["closure", "power", "residuate", "cycle_mean", "table"],
+    ids=["closure", "power", "residuate", "cycle_mean", "table", "elimination"],
 )
 def test_ctrl_c_stops_a_long_call(rng, prepare):
     """Pending signals count once, so the handler runs three times under one native call only if

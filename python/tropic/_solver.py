@@ -13,7 +13,7 @@ from . import _checks, _forks, _graphs, _native, _runtime
 from ._arrays import Array
 from ._checks import Semiring
 from ._graphs import Edges, Graph, Reading, Zeros
-from ._products import zero
+from ._products import one, zero
 from ._progress import Progress, reporter
 from ._sparse import is_sparse
 
@@ -33,6 +33,16 @@ class Table:
     sums: Array = None
 
 
+def _improves(edges: Edges, semiring: Semiring) -> bool:
+    """Whether some weight beats the one."""
+    if semiring == "min-plus":
+        return edges.has_negative
+    if semiring not in ("max-plus", "max-times", "min-times"):
+        return False
+    beats = np.less if semiring == "min-times" else np.greater
+    return bool(beats(edges.weights, one(semiring, edges.weights.dtype)).any())
+
+
 class Engine:
     """The library's solver. It borrows the edges' arrays, and takes checked vertex numbers."""
 
@@ -50,9 +60,16 @@ class Engine:
         make = _runtime.context if shares_context else _runtime.new_context
         self.vertices, self.lists = edges.vertices, edges.lists()
         self.is_prepared = method == "dijkstra"
+        starts, ends, weights = self.lists
+        # Given an improving weight, a new solver eliminates at once, and cannot be stopped. New
+        # weights wait for a question, which can be stopped, and may not need an elimination.
+        waits = _improves(edges, semiring)
+        first = np.full_like(weights, zero(semiring, weights.dtype)) if waits else weights
         self.handle = _native.solver(
-            make(gpu, threads), semiring, method, edges.vertices, (*self.lists, zones)
+            make(gpu, threads), semiring, method, edges.vertices, (starts, ends, first, zones)
         )
+        if waits:
+            _native.reweight(self.handle, (weights,))
 
     def run(
         self,
