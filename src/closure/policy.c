@@ -200,3 +200,20 @@ int64_t tropic_chunk_rows(tropic_comm *comm, int64_t rows, int64_t row_bytes, in
         tropic_min(most ? tropic_min(limit, most) : limit, tropic_max(wanted, unit));
     return tropic_reduced(comm, TROPIC_REDUCE_MIN, chunk < unit ? chunk : chunk / unit * unit);
 }
+
+int64_t tropic_least_chunk_rows(tropic_row_use use, int64_t row_bytes, int64_t unit)
+{
+    enum { SHARED_FILE_BYTES = 32 << 20, SUMMED_UNITS = 8 };
+    switch (use) {
+    case TROPIC_ROWS_SHARED:
+        /* A chunk's bytes before its first stripe go to another rank, so it should span several. */
+        return tropic_round_up(1 + SHARED_FILE_BYTES / tropic_max(row_bytes, 1), unit);
+    case TROPIC_ROWS_SUMMED:
+        /* They take no room, and threads that get several batches end together. */
+        return SUMMED_UNITS * unit;
+    case TROPIC_ROWS_PRIVATE:
+    case TROPIC_ROWS_SAVED:
+        break;
+    }
+    return unit;
+}

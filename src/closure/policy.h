@@ -62,4 +62,14 @@ int64_t tropic_affordable_rows(int64_t row_bytes, double room, bool uses_device)
 int64_t tropic_chunk_rows(tropic_comm *comm, int64_t rows, int64_t row_bytes, int64_t unit,
                           int64_t most, bool uses_device);
 
+typedef enum tropic_row_use {
+    TROPIC_ROWS_PRIVATE, /* written by one rank, if at all */
+    TROPIC_ROWS_SHARED,  /* written to a file that ranks share */
+    TROPIC_ROWS_SAVED,   /* in a checkpoint, by a job that must be quick to stop */
+    TROPIC_ROWS_SUMMED   /* on CPU threads, and never stored */
+} tropic_row_use;
+
+/* The least chunk that is efficient, where memory allows it. Local. */
+int64_t tropic_least_chunk_rows(tropic_row_use use, int64_t row_bytes, int64_t unit);
+
 #endif

@@ -56,19 +56,14 @@ static void choose_chunk(row_worker *self, const tropic_question *made, int64_t 
     unit = tropic_reduced(comm, TROPIC_REDUCE_MAX, unit);
     self->chunk = tropic_chunk_rows(comm, job->report.rows, row_bytes, unit,
                                     job->checkpoints ? job->options.block : 0, uses_device);
-    /* A chunk's bytes before its first stripe go to another rank, so it should span several, unless
-     * the job must be quick to stop. */
-    enum { SHARED_FILE_BYTES = 32 << 20 };
-    const bool shares_files = comm->group.ranks > 1 && job->identity.matrices && !job->checkpoints;
-    /* Rows that are only summed take no room, and threads that get several batches end together. */
-    enum { SUMMED_UNITS = 8 };
     const bool only_sums = job->report.method == TROPIC_METHOD_TREE && !made->distances &&
-                           !made->skims && !job->resources.on_device && !job->checkpoints;
-    const int64_t least =
-        only_sums
-            ? SUMMED_UNITS * unit
-            : tropic_round_up(1 + (shares_files ? SHARED_FILE_BYTES : 0) / tropic_max(row_bytes, 1),
-                              unit);
+                           !made->skims && !job->resources.on_device;
+    const bool shares_files = comm->group.ranks > 1 && job->identity.matrices;
+    const tropic_row_use use = job->checkpoints ? TROPIC_ROWS_SAVED
+                               : only_sums      ? TROPIC_ROWS_SUMMED
+                               : shares_files   ? TROPIC_ROWS_SHARED
+                                                : TROPIC_ROWS_PRIVATE;
+    const int64_t least = tropic_least_chunk_rows(use, row_bytes, unit);
     if (!self->finishes)
         self->chunk = tropic_max(1, tropic_min(tropic_max(self->chunk, least), made->rows));
     /* The last rows are shared out evenly, in whole groups of lanes. */
