@@ -36,15 +36,9 @@ static void follow_arc(const sweeper *self, double *sums, int32_t from, int32_t 
     }
 }
 
-TROPIC_INLINE mask is_tight(const element *starts, vector weight, const element *ends)
-{
-    const tropic_semiring semiring = ELEMENT_IS_LOGICAL ? TROPIC_OR_AND : TROPIC_MIN_PLUS;
-    return vector_equal(vector_product_unguarded(semiring, vector_load(starts), weight),
-                        vector_load(ends));
-}
-
 static void follow_step(const sweeper *self, const tropic_step *step, uint64_t labelled)
 {
+    const tropic_semiring semiring = ELEMENT_IS_LOGICAL ? TROPIC_OR_AND : TROPIC_MIN_PLUS;
     const tropic_host_batch *batch = &self->batch;
     const int64_t own = (int64_t)step->depth * WIDTH;
     const element *distances = batch->distances, *labels = batch->labels;
@@ -62,18 +56,13 @@ static void follow_step(const sweeper *self, const tropic_step *step, uint64_t l
     }
     for (int32_t i = 0; i < step->count && open; i++) {
         const vector weight = vector_broadcast(weights[i]);
-        const element *starts = distances + (int64_t)bag[i] * WIDTH;
-        /* Few arcs of a wide bag are tight in any lane, and that is quicker to ask than in which.
-         */
-        mask any = is_tight(starts, weight, distances + own);
-        TROPIC_UNROLLED
-        for (int lane = LANES; lane < WIDTH; lane += LANES)
-            any |= is_tight(starts + lane, weight, distances + own + lane);
-        if (!mask_bits(any))
-            continue;
         uint64_t tight = 0;
-        for (int lane = 0; lane < WIDTH; lane += LANES)
-            tight |= mask_bits(is_tight(starts + lane, weight, distances + own + lane)) << lane;
+        for (int lane = 0; lane < WIDTH; lane += LANES) {
+            const vector start = vector_load(distances + (int64_t)bag[i] * WIDTH + lane);
+            tight |= mask_bits(vector_equal(vector_product_unguarded(semiring, start, weight),
+                                            vector_load(distances + own + lane)))
+                     << lane;
+        }
         if (tight & open)
             follow_arc(self, batch->distance_sums, bag[i], step->depth, batch->arcs + step->arc + i,
                        tight & open);
