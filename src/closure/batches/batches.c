@@ -60,8 +60,8 @@ static void close_small(const void *argument, int64_t task, int thread)
     const tropic_small_kernel *kernel = kernels[tropic_isa_index()][self->matrices.type];
     const int64_t end = tropic_min((task + 1) * self->per_task, self->matrices.batch);
     for (int64_t p = task * self->per_task; p < end; p++) {
-        const tropic_matrix matrix = tropic_view_matrices(self->matrices, p, 1);
-        const tropic_matrix predecessors = tropic_view_matrices(self->predecessors, p, 1);
+        const tropic_matrix matrix = tropic_view_matrices(self->matrices, p, end - p);
+        const tropic_matrix predecessors = tropic_view_matrices(self->predecessors, p, end - p);
         self->closed[p] = kernel->close(self->semiring, &matrix, &predecessors,
                                         self->workspaces + thread * self->workspace_bytes);
     }

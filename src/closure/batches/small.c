@@ -5,6 +5,7 @@
  * be nearer than its predecessor, which takes a float weight that beats the one. */
 #include "closure/batches/small.h"
 
+#include "core/arithmetic.h"
 #include "cpu/simd/vector.h"
 
 /* Predecessors are as wide as elements, so that one mask selects both. */
@@ -12,7 +13,15 @@ typedef struct tile {
     int64_t n, stride;
     element *distances;
     element_signed *before; /* or NULL */
+    const tropic_matrix *matrices, *predecessors;
 } tile;
+
+/* Rows are too short to pay for a call of memcpy. The last vector may overlap. */
+TROPIC_INLINE void copy_row(element *to, const element *from, int64_t n)
+{
+    for (int64_t j = 0; j < n; j += LANES)
+        vector_store(to + tropic_min(j, n - LANES), vector_load(from + tropic_min(j, n - LANES)));
+}
 
 static void pack(const tile *self, const tropic_matrix *matrix, element zero)
 {
@@ -20,8 +29,8 @@ static void pack(const tile *self, const tropic_matrix *matrix, element zero)
         element *row = self->distances + i * self->stride;
         const element *from = element_at(matrix, i, 0);
         vector_store(row + self->stride - LANES, vector_broadcast(zero));
-        if (matrix->col_stride == 1)
-            memcpy(row, from, (size_t)self->n * sizeof *row);
+        if (matrix->col_stride == 1 && self->n >= LANES)
+            copy_row(row, from, self->n);
         else
             for (int64_t j = 0; j < self->n; j++)
                 row[j] = from[j * matrix->col_stride];
@@ -33,8 +42,8 @@ static void unpack(const tile *self, const tropic_matrix *matrix, const tropic_m
     for (int64_t i = 0, n = self->n; i < n; i++) {
         const element *row = self->distances + i * self->stride;
         element *to = element_at(matrix, i, 0);
-        if (matrix->col_stride == 1)
-            memcpy(to, row, (size_t)n * sizeof *row);
+        if (matrix->col_stride == 1 && n >= LANES)
+            copy_row(to, row, n);
         else
             for (int64_t j = 0; j < n; j++)
                 to[j * matrix->col_stride] = row[j];
@@ -93,42 +102,91 @@ static void start(const tile *self, tropic_semiring semiring)
     }
 }
 
-TROPIC_INLINE void relax(tropic_semiring semiring, bool with_predecessors, const tile self,
-                         int64_t i, int64_t k)
+/* The rows that reach a pivot, as offsets. */
+typedef struct row_list {
+    int64_t count;
+    int32_t offsets[TROPIC_SMALL_VERTICES];
+} row_list;
+
+enum { STRIP = 2 };
+
+/* `vectors` of the pivot's row, from column j on, stay in registers for all the rows. */
+TROPIC_INLINE void relax_strip(tropic_semiring semiring, bool with_predecessors, int vectors,
+                               const tile self, const row_list *rows, int64_t k, int64_t j)
 {
-    element *row = self.distances + i * self.stride, *pivot = self.distances + k * self.stride;
-    const vector weight = vector_broadcast(row[k]);
     const int64_t plane = self.n * self.stride; /* from a distance to its predecessor */
-    for (int64_t j = 0; j < self.stride; j += LANES) {
-        const vector term = vector_product(semiring, vector_load(pivot + j), weight);
-        const vector old = vector_load(row + j);
-        /* In this order no load follows a store that is a multiple of 4 KiB away. */
-        if (with_predecessors)
-            vector_store(row + plane + j, vector_select(vector_beats(semiring, term, old),
-                                                        vector_load(pivot + plane + j),
-                                                        vector_load(row + plane + j)));
-        vector_store(row + j, vector_sum(semiring, old, term));
+    const element *pivot = self.distances + k * self.stride + j;
+    vector onward[STRIP], before[STRIP];
+    TROPIC_UNROLLED
+    for (int64_t v = 0; v < vectors; v++) {
+        onward[v] = vector_load(pivot + v * LANES);
+        before[v] = with_predecessors ? vector_load(pivot + plane + v * LANES) : onward[v];
     }
+    for (int64_t r = 0, count = rows->count; r < count; r++) {
+        element *row = self.distances + j + rows->offsets[r];
+        const vector weight = vector_broadcast(row[k - j]);
+        TROPIC_UNROLLED
+        for (int64_t v = 0; v < vectors; v++, row += LANES) {
+            const vector term = vector_product(semiring, weight, onward[v]);
+            const vector old = vector_load(row);
+            /* In this order no load follows a store that is a multiple of 4 KiB away. */
+            if (with_predecessors)
+                vector_store(row + plane, vector_select(vector_beats(semiring, term, old),
+                                                        before[v], vector_load(row + plane)));
+            vector_store(row, vector_sum(semiring, old, term));
+        }
+    }
+}
+
+TROPIC_INLINE void relax(tropic_semiring semiring, bool with_predecessors, const tile self,
+                         const row_list *rows, int64_t k)
+{
+    int64_t j = 0;
+    for (; j + (int64_t)STRIP * LANES <= self.stride; j += (int64_t)STRIP * LANES)
+        relax_strip(semiring, with_predecessors, STRIP, self, rows, k, j);
+    if (j < self.stride)
+        relax_strip(semiring, with_predecessors, 1, self, rows, k, j);
+}
+
+/* Quicker to compare than a float. */
+TROPIC_INLINE element_bits bits_of(element x)
+{
+    element_bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+/* Asks for a row of the batch's next matrix, if there is one. */
+TROPIC_INLINE void fetch_row(const tropic_matrix *batch, int64_t size, int64_t i)
+{
+    if (batch->batch < 2 || !batch->data || batch->col_stride != 1)
+        return;
+    const char *row =
+        (const char *)batch->data + (batch->batch_stride + i * batch->row_stride) * size;
+    for (int64_t at = 0; at < batch->cols * size; at += 64)
+        __builtin_prefetch(row + at);
 }
 
 TROPIC_INLINE bool pivot_in(tropic_semiring semiring, const tile self)
 {
     /* Listed first, since a branch on each row's entry would often be mispredicted. */
-    uint8_t rows[TROPIC_SMALL_VERTICES] = {0};
+    row_list rows = {0};
     for (int64_t k = 0; k < self.n; k++) {
         if (self.distances[k * self.stride + k] != scalar_one(semiring))
             return false;
-        int count = 0;
-        for (int64_t i = 0; i < self.n; i++) {
-            rows[count] = (uint8_t)i;
-            count += (i != k) & (self.distances[i * self.stride + k] != scalar_zero(semiring));
+        int64_t count = 0;
+#pragma GCC unroll 4
+        for (int64_t at = 0; at < self.n * self.stride; at += self.stride) {
+            rows.offsets[count] = (int32_t)at;
+            count += bits_of(self.distances[at + k]) != bits_of(scalar_zero(semiring));
         }
+        fetch_row(self.matrices, sizeof(element), k);
+        fetch_row(self.predecessors, sizeof(int32_t), k);
+        rows.count = count;
         if (self.before)
-            for (int r = 0; r < count; r++)
-                relax(semiring, true, self, rows[r], k);
+            relax(semiring, true, self, &rows, k);
         else
-            for (int r = 0; r < count; r++)
-                relax(semiring, false, self, rows[r], k);
+            relax(semiring, false, self, &rows, k);
     }
     /* Rounding can close a cycle behind its pivots. */
     for (int64_t k = 0; ELEMENT_IS_FLOAT && k < self.n; k++)
@@ -160,8 +218,10 @@ static bool close_small(tropic_semiring semiring, const tropic_matrix *matrix,
                         const tropic_matrix *predecessors, void *workspace)
 {
     const int64_t n = matrix->rows, stride = (n + LANES - 1) / LANES * LANES;
-    const tile self = {n, stride, workspace,
-                       predecessors->data ? (element_signed *)workspace + n * stride : NULL};
+    const tile self = {
+        n,         stride,
+        workspace, predecessors->data ? (element_signed *)workspace + n * stride : NULL,
+        matrix,    predecessors};
     const bool multiplies = semiring_multiplies(semiring);
     const bool accumulates = !ELEMENT_IS_LOGICAL && (multiplies || semiring_adds(semiring));
     pack(&self, matrix, scalar_zero(semiring));

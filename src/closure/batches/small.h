@@ -8,9 +8,10 @@
 /* A vertex's number fits the narrowest element. */
 enum { TROPIC_SMALL_VERTICES = 128, TROPIC_SMALL_ROW_GRAIN = 64 };
 
-/* Closes the first matrix of host views; `predecessors` may be absent. The workspace holds twice
- * its rows, each padded to whole grains. It returns false, with the outputs untouched, on any doubt
- * that the general method has to settle: a cycle, an overflow, or a weight that is refused. */
+/* Closes the first matrix of host views, and prefetches the second; `predecessors` may be absent.
+ * The workspace holds twice its rows, each padded to whole grains. It returns false, with the
+ * outputs untouched, on any doubt that the general method has to settle: a cycle, an overflow, or a
+ * weight that is refused. */
 typedef struct tropic_small_kernel {
     bool (*close)(tropic_semiring semiring, const tropic_matrix *matrix,
                   const tropic_matrix *predecessors, void *workspace);
