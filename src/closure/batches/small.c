@@ -218,10 +218,8 @@ static bool close_small(tropic_semiring semiring, const tropic_matrix *matrix,
                         const tropic_matrix *predecessors, void *workspace)
 {
     const int64_t n = matrix->rows, stride = (n + LANES - 1) / LANES * LANES;
-    const tile self = {
-        n,         stride,
-        workspace, predecessors->data ? (element_signed *)workspace + n * stride : NULL,
-        matrix,    predecessors};
+    element_signed *before = predecessors->data ? (element_signed *)workspace + n * stride : NULL;
+    const tile self = {n, stride, workspace, before, matrix, predecessors};
     const bool multiplies = semiring_multiplies(semiring);
     const bool accumulates = !ELEMENT_IS_LOGICAL && (multiplies || semiring_adds(semiring));
     pack(&self, matrix, scalar_zero(semiring));
