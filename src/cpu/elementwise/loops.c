@@ -204,8 +204,7 @@ TROPIC_INLINE void pass_back(tropic_semiring semiring, bool of_a, element incomi
 TROPIC_INLINE void prefetch_row(const tropic_gradient *pass, const int32_t *witnesses,
                                 const element *incoming)
 {
-    enum { LINE = 64 / sizeof(element) };
-    for (int64_t j = 0; j < pass->grad_c.cols; j += LINE) {
+    for (int64_t j = 0; j < pass->grad_c.cols; j += LINE_ELEMENTS) {
         __builtin_prefetch(witnesses + TROPIC_ROWS_AHEAD * pass->witness.row_stride + j, 0, 2);
         __builtin_prefetch(incoming + TROPIC_ROWS_AHEAD * pass->grad_c.row_stride + j, 0, 2);
     }

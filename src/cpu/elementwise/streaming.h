@@ -11,7 +11,6 @@
 #include <emmintrin.h>
 
 enum {
-    LINE_ELEMENTS = 64 / sizeof(element),
     STREAMED_ROWS = LINE_ELEMENTS < 16 ? LINE_ELEMENTS : 16,
     STREAMED_RUN = 128,
     /* Each row's cache lines start at a column of their own. */
@@ -21,7 +20,7 @@ enum {
 /* Stores the cache lines that start within the run, and whatever they leave at the row's ends. */
 static inline void stream_run(const element *staged, int64_t width, bool is_first, element *to)
 {
-    int64_t j = (int64_t)(-(uintptr_t)to % 64 / sizeof(element));
+    int64_t j = (int64_t)(-(uintptr_t)to % CACHE_LINE / sizeof(element));
     if (is_first)
         memcpy(to, staged, (size_t)tropic_min(j, width) * sizeof(element));
     for (; j < STREAMED_RUN && j + LINE_ELEMENTS <= width; j += LINE_ELEMENTS)
@@ -35,7 +34,7 @@ static inline void stream_run(const element *staged, int64_t width, bool is_firs
 /* `rows` and `cols` are multiples of NARROW_LANES. False where there are no such stores. */
 static bool stream_near_columns(tropic_matrix from, tropic_matrix to, int64_t rows, int64_t cols)
 {
-    _Alignas(64) element staged[STREAMED_ROWS][STAGED_COLS];
+    _Alignas(CACHE_LINE) element staged[STREAMED_ROWS][STAGED_COLS];
     for (int64_t left = 0; left < cols; left += STREAMED_RUN)
         for (int64_t top = 0; top < rows; top += STREAMED_ROWS) {
             const int64_t width = tropic_min(cols - left, STAGED_COLS);

@@ -13,8 +13,6 @@
 #define HAS_WITNESS (!ELEMENT_IS_LOGICAL || ELEMENT_BITS == 8)
 #define HAS_COUNTS (!ELEMENT_IS_LOGICAL)
 
-enum { CACHE_LINE = 64, LINE_ELEMENTS = CACHE_LINE / (int)sizeof(element) };
-
 /* Into L2, for a use that is some way off. */
 TROPIC_INLINE void prefetch_far(const element *address)
 {

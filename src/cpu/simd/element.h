@@ -101,6 +101,8 @@ enum { ELEMENT_SEMIRINGS(PLACE_OF_SEMIRING_, ) ELEMENT_SEMIRING_COUNT };
         :
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+enum { CACHE_LINE = 64, LINE_ELEMENTS = CACHE_LINE / (int)sizeof(element) };
+
 /* The address of element (row, col) of a view's first matrix. */
 TROPIC_INLINE element *element_at(const tropic_matrix *view, int64_t row, int64_t col)
 {
