@@ -74,13 +74,19 @@ tropic_lanes tropic_start_lanes(tropic_comm *comm, const tropic_lane_room *room,
     return lanes_in(room, count);
 }
 
+/* A batch with a matrix for each of `count` groups, in which each lane is a row. */
+static tropic_matrix groups_of(const tropic_matrix *lanes, int64_t count)
+{
+    return tropic_view_batched(
+        tropic_view_transposed(tropic_view_reshaped(*lanes, lanes->cols, TROPIC_LANES)), count,
+        lanes->cols * TROPIC_LANES);
+}
+
 void tropic_transpose_lanes(tropic_comm *comm, const tropic_matrix *lanes, int64_t first_slot,
                             tropic_matrix rows, bool into_lanes)
 {
     const int64_t full = rows.rows / TROPIC_LANES, rest = rows.rows % TROPIC_LANES;
-    const tropic_matrix groups = tropic_view_batched(
-        tropic_view_transposed(tropic_view_reshaped(*lanes, lanes->cols, TROPIC_LANES)), full + 1,
-        lanes->cols * TROPIC_LANES);
+    const tropic_matrix groups = groups_of(lanes, full + 1);
     for (int is_rest = 0; is_rest < 2; is_rest++) {
         const int64_t first = is_rest ? full : 0, count = is_rest ? rest > 0 : full;
         const int64_t height = is_rest ? rest : TROPIC_LANES;
@@ -115,12 +121,12 @@ static void store_rows(tropic_comm *comm, const tropic_matrix *lanes, tropic_mat
         tropic_transpose_lanes(comm, lanes, 0, rows, false);
         return;
     }
+    const tropic_matrix groups = groups_of(lanes, tropic_ceil_div(rows.rows, TROPIC_LANES));
     for (int64_t first = 0; first < rows.rows && tropic_works(comm); first += TROPIC_LANES) {
         const tropic_matrix to =
             tropic_view_rows(rows, first, tropic_min(TROPIC_LANES, rows.rows - first));
-        const tropic_matrix group = tropic_view_transposed(tropic_view(
-            tropic_view_at(lanes, first, 0), rows.type, TROPIC_HOST, rows.cols, TROPIC_LANES));
-        const tropic_matrix from = tropic_view_rows(group, 0, to.rows);
+        const tropic_matrix from = tropic_view_block(
+            tropic_view_matrices(groups, first / TROPIC_LANES, 1), 0, 0, to.rows, to.cols);
         tropic_loops_of(rows.type)->stream_transposed(&from, &to);
     }
 }

@@ -78,12 +78,12 @@ static tropic_lanes load_sources(tropic_comm *comm, const tree_table *self, cons
 }
 
 static void deliver(tropic_comm *comm, const tree_table *self, const worker_room *room,
-                    const tropic_answer *rows)
+                    const tropic_answer *rows, int64_t result_rows)
 {
     if (self->in_edges.first)
         load_sources(comm, self, room, rows, false);
     tropic_deliver_lanes(comm, self->base.solver, &self->in_edges, &room->lanes, rows->distances,
-                         rows->predecessors, self->answer->distances.rows);
+                         rows->predecessors, result_rows);
 }
 
 /* The skims get a sweep of their own. Only the true distances can say what a cutoff leaves. */
@@ -125,7 +125,7 @@ static void sweep_on_thread(tropic_comm *alone, const void *argument, int64_t ta
         ->sweep(solver->algebra.semiring, &self->descent, &own);
     if (self->skimming.is_raised)
         sweep_raised(self, batch);
-    deliver(alone, self, room, &rows);
+    deliver(alone, self, room, &rows, self->answer->distances.rows);
     for (int64_t k = 0; k < batch.skims; k++) {
         const tropic_matrix sums = tropic_view(batch.table_sums + k * TROPIC_TREE_LANES * cols,
                                                TROPIC_F64, TROPIC_HOST, TROPIC_TREE_LANES, cols);
@@ -159,8 +159,7 @@ static void collect_tallies(tropic_comm *comm, const tree_table *self, const tro
 
 static void fill_on_device(tropic_comm *comm, tropic_table *base, const tropic_answer *answer)
 {
-    tree_table *self = (tree_table *)base;
-    self->answer = answer;
+    const tree_table *self = (tree_table *)base;
     const int64_t total = answer->distances.rows;
     for (int64_t first = 0; first < total && tropic_works(comm); first += base->unit) {
         const tropic_answer rows =
@@ -169,7 +168,7 @@ static void fill_on_device(tropic_comm *comm, tropic_table *base, const tropic_a
         TROPIC_DO(comm, comm->context->backend->closure->sweep_tree(
                             comm->context, base->solver->algebra.semiring, &self->descent, &lanes,
                             self->rooms->batch.labels, self->rooms->batch.tallies));
-        deliver(comm, self, self->rooms, &rows);
+        deliver(comm, self, self->rooms, &rows, total);
         if (rows.tallies)
             collect_tallies(comm, self, &rows);
     }
