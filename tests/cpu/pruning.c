@@ -1,7 +1,9 @@
 /* What pruning decides. Any decision gives the right result, so only these tests see it. */
+#include "core/product.h"
 #include "cpu/entries.h"
 #include "cpu/prune/prune.h"
 #include "cpu/prune/sample.h"
+#include "cpu/prune/spans.h"
 #include "cpu/sparse/kernels.h"
 #include "data.h"
 #include "matrix.h"
@@ -110,6 +112,44 @@ static void a_few_dominant_k_are_pruned_by_spans(void **state)
     assert_int_equal(verdict_on(TROPIC_MAX_PLUS), PRUNED);
 }
 
+/* Five strips of columns, the last with a ragged span. Teams take them in one turn or several. */
+static void teams_share_the_strips_of_spans(void **state)
+{
+    (void)state;
+    enum { ROWS = 37, TERMS = 45 };
+    const int64_t cols =
+        (4 * TROPIC_MOST_SPANS + 1) * (int64_t)tropic_sparse_kernels_of(TROPIC_F32)->panel_cols - 3;
+    test_random random = {5};
+    test_matrix parts[] = {test_matrix_create(TROPIC_F32, ROWS, TERMS, 1, LAYOUT_TIGHT),
+                           test_matrix_create(TROPIC_F32, TERMS, cols, 1, LAYOUT_TIGHT),
+                           test_matrix_create(TROPIC_F32, ROWS, cols, 1, LAYOUT_TIGHT),
+                           test_matrix_create(TROPIC_F32, ROWS, cols, 1, LAYOUT_TIGHT)};
+    tropic_product product = {.semiring = TROPIC_MIN_PLUS, .a = parts[0].view, .b = parts[1].view};
+    for (int threads = 1; threads <= 7; threads++) {
+        tropic_context context = tropic_cpu_context(threads);
+        char *workspace = malloc((size_t)threads * tropic_spans_bytes(TROPIC_F32, TERMS));
+        for (int gives_up = 0; gives_up < 2; gives_up++) {
+            for (int i = 0; i < 3; i++)
+                data_fill(&random, product.semiring, DATA_POSITIVE, &parts[i].view);
+            product.c = parts[3].view;
+            assert_ok(run_dense(&context, &product));
+            tropic_product pruned = product;
+            pruned.c = parts[2].view;
+            assert_int_equal(
+                tropic_prune_spans(&pruned, gives_up ? 0 : TERMS + 1, threads, workspace),
+                gives_up ? TROPIC_BLOCK_UNFINISHED : TROPIC_BLOCK_DONE);
+            tropic_product_resume(&pruned);
+            if (gives_up)
+                assert_ok(run_dense(&context, &pruned));
+            assert_true(ref_same("c", &pruned.c, &product.c));
+        }
+        free(workspace);
+        tropic_cpu_backend.destroy(&context);
+    }
+    for (int i = 0; i < 4; i++)
+        test_matrix_free(&parts[i]);
+}
+
 /* Flat rows that the sample happens to miss. */
 static void a_run_that_goes_badly_ends_dense(void **state)
 {
@@ -191,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sample_tells_data_that_prunes),
         cmocka_unit_test(a_few_dominant_k_are_pruned_by_spans),
+        cmocka_unit_test(teams_share_the_strips_of_spans),
         cmocka_unit_test(a_run_that_goes_badly_ends_dense),
         cmocka_unit_test(a_factor_that_is_mostly_the_zero_needs_no_sample),
         cmocka_unit_test(thin_and_small_products_are_never_sampled)};

@@ -272,6 +272,7 @@ static double cost_by_spans(const sample *self)
             .b = tropic_view_block(product->b, 0, left, product->b.rows, span),
             .c = tropic_view(self->c.data, self->c.type, TROPIC_HOST, rows, span)};
         int64_t formed;
+        self->kernels->span_bests(&small, 0, small.b.rows, self->span_space);
         if (self->kernels->by_spans(&small, 0.5 / each, self->span_space, &formed) < rows)
             return INFINITY;
         cost += each * (double)formed / (double)(rows * PLACES);

@@ -64,17 +64,26 @@ TROPIC_INLINE int64_t span_start(const tropic_matrix *b, int64_t span)
     return tropic_min(span * PANEL_COLS, b->cols - PANEL_COLS);
 }
 
-TROPIC_INLINE void find_span_bests(tropic_semiring order, const tropic_matrix *b, int64_t spans,
-                                   element *span_bests, element *row_bests)
+TROPIC_INLINE void span_bests_of(tropic_semiring order, const tropic_matrix *b, int64_t first,
+                                 int64_t end, element *bests)
 {
-    for (int64_t p = 0; p < b->rows; p++, span_bests += SPANS) {
+    const int64_t spans = tropic_ceil_div(b->cols, PANEL_COLS);
+    element *row_bests = bests + b->rows * SPANS;
+    for (int64_t p = first; p < end; p++) {
+        element *span_bests = bests + p * SPANS;
         for (int64_t s = 0; s < spans; s++)
             span_bests[s] = best_of(order, element_at(b, p, span_start(b, s)), PANEL_COLS);
         for (int64_t s = spans; s < SPANS; s++)
             span_bests[s] = scalar_zero(order);
         row_bests[p] = best_of(order, span_bests, SPANS);
     }
-    vector_store(row_bests + b->rows, vector_zero(order));
+    if (first == 0 && end > 0)
+        vector_store(row_bests + b->rows, vector_zero(order));
+}
+
+static void find_span_bests(const tropic_product *product, int64_t first, int64_t end, void *bests)
+{
+    WITH_CONSTANT_ORDER(product->semiring, span_bests_of, &product->b, first, end, bests);
 }
 
 /* Where a term with this bound may improve a sum, or if `searching` attain it. */
@@ -169,16 +178,15 @@ TROPIC_INLINE void take_all_terms(tropic_semiring order, bool searching, span_ro
 }
 
 TROPIC_INLINE int64_t span_rows(tropic_semiring order, const tropic_product *product,
-                                double most_spans, element *space, int64_t *formed)
+                                double most_spans, const element *bests, int64_t *formed)
 {
     const tropic_matrix b = product->b;
     span_row row;
     row.b = &b;
     row.spans = tropic_ceil_div(b.cols, PANEL_COLS);
-    row.span_bests = space;
-    row.row_bests = space + b.rows * SPANS;
+    row.span_bests = bests;
+    row.row_bests = bests + b.rows * SPANS;
     row.formed = 0;
-    find_span_bests(order, &b, row.spans, space, space + b.rows * SPANS);
     for (int s = 0; s < SPANS; s++) {
         row.starts[s] = (int32_t)span_start(&b, s);
         row.worsts[s] = scalar_zero(reversed(order));
@@ -205,10 +213,10 @@ TROPIC_INLINE int64_t span_rows(tropic_semiring order, const tropic_product *pro
     return job.row;
 }
 
-static int64_t multiply_by_spans(const tropic_product *product, double most_spans, void *space,
-                                 int64_t *formed)
+static int64_t multiply_by_spans(const tropic_product *product, double most_spans,
+                                 const void *bests, int64_t *formed)
 {
-    return WITH_CONSTANT_ORDER(product->semiring, span_rows, product, most_spans, space, formed);
+    return WITH_CONSTANT_ORDER(product->semiring, span_rows, product, most_spans, bests, formed);
 }
 
 #endif

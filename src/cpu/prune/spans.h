@@ -11,7 +11,7 @@
 /* It takes the plus semirings, and factors with contiguous rows that hold a span. */
 bool tropic_spans_take(const tropic_product *product);
 
-/* For each thread. */
+/* For the bests of one strip of columns. A team takes as many strips at once as it has threads. */
 size_t tropic_spans_bytes(tropic_type type, int64_t depth);
 
 /* For one matrix. It is left unfinished once its rows form more than `most_terms` for each element.

@@ -35,6 +35,7 @@ const tropic_sparse_kernels TROPIC_KERNEL(tropic_sparse_kernels) = {
     .select = select_rank,
     .keep = keep_better,
     .find_doubts = find_doubts,
+    .span_bests = find_span_bests,
     .by_spans = multiply_by_spans,
 #endif
 };

@@ -37,10 +37,11 @@ typedef struct tropic_sparse_kernels {
     int64_t (*find_doubts)(tropic_semiring semiring, bool strict, const tropic_matrix *c,
                            int64_t row, const void *row_thresholds, const void *col_thresholds,
                            uint32_t *flags);
-    /* See prune/spans.h. B has from one span of `panel_cols` to TROPIC_MOST_SPANS. This stops once
-     * each span has been formed `most_spans` times on average, and returns the rows that are done.
-     */
-    int64_t (*by_spans)(const tropic_product *product, double most_spans, void *space,
+    /* See prune/spans.h. B has from one span of `panel_cols` to TROPIC_MOST_SPANS. The first finds
+     * their bests in some rows of B. The second needs those of all rows. It stops once each span
+     * has been formed `most_spans` times on average, and returns the rows of C that are done. */
+    void (*span_bests)(const tropic_product *product, int64_t first, int64_t end, void *bests);
+    int64_t (*by_spans)(const tropic_product *product, double most_spans, const void *bests,
                         int64_t *formed);
 } tropic_sparse_kernels;
 
