@@ -102,6 +102,7 @@ static tropic_context *new_context(const tropic_cuda_state *model, int threads)
                                  .device = model->device,
                                  .stream = model->stream,
                                  .number = ++contexts_made,
+                                 .kernels_await = model->kernels_await,
                                  .multiprocessors = tropic_cuda_attribute(
                                      model->device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
     *context = (tropic_context){&tropic_cuda_backend, threads, state};

@@ -202,9 +202,7 @@ static void run_suite(bool gpu)
         {"pitch HMM x transposed scores", "pitch-hmm", "scores", max, TURNED, FULL_GPU, 4},
         {"scores x pitch HMM", "scores", "pitch-hmm", max, AS_STORED, FULL_GPU, 4},
         {"weights x weights", "weights-down", "weights-up", max, AS_STORED, 0, 2},
-        {"weights x weights, repeated", "weights-down", "weights-up", max, AS_STORED, 12288, 2},
         {"embeddings", "embeddings", "embeddings", max, TURNED, 0, 2},
-        {"embeddings, repeated", "embeddings", "embeddings", max, TURNED, 16384, 2},
         {"airline distances", "airlines", "airlines", min, AS_STORED, 0, 2},
         {"road distances", "roads", "roads", min, AS_STORED, 0, NO_LOSS},
         {"shuffled road distances", "roads-shuffled", "roads-shuffled", min, AS_STORED, 0,
@@ -217,11 +215,17 @@ static void run_suite(bool gpu)
     generated(UNIFORM, TROPIC_F64, 4096, 4096, false, 0);
     generated(UNIFORM, TROPIC_I16, 4096, 4096, false, 0);
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
-        if (gpu || !strstr(cases[i].name, "repeated"))
-            real(&cases[i]);
+        real(&cases[i]);
     for (int64_t n = gpu ? 2048 : 512; n <= (gpu ? 8192 : 2048); n *= 2) {
         generated(CONSTANT, TROPIC_F32, n, n, false, NO_LOSS);
         generated(SORTED, TROPIC_F32, n, n, false, NO_LOSS);
+    }
+    /* Just past the least sizes at which a GPU samples. */
+    static const int64_t sides[] = {3712, 3072, 2560, 1664, 1280};
+    static const int64_t depths[] = {512, 768, 1280, 4096, 16384};
+    for (size_t i = 0; gpu && i < sizeof sides / sizeof sides[0]; i++) {
+        generated(CONSTANT, TROPIC_F32, sides[i], depths[i], false, NO_LOSS);
+        generated(CONSTANT, TROPIC_I32, sides[i], depths[i], false, NO_LOSS);
     }
     for (int64_t n = 16; n <= 2048; n *= 2)
         generated(UNIFORM, TROPIC_F32, n, n, false, NO_LOSS);

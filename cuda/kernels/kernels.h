@@ -74,7 +74,7 @@ tropic_status tropic_cuda_merge_slices(tropic_context *context, const tropic_pro
                                        const tropic_product *slices, int64_t depth);
 
 /* What became of a pruned product. It stands at TROPIC_CUDA_VERDICT_OFFSET in the scratch memory,
- * where the packed kernels leave it alone. */
+ * where the packed kernels leave it alone. The bytes before it are cleared for them. */
 enum { TROPIC_CUDA_PRUNED, TROPIC_CUDA_DECLINED, TROPIC_CUDA_GAVE_UP };
 enum { TROPIC_CUDA_VERDICT_OFFSET = 128 };
 

@@ -63,16 +63,21 @@ class PackedOperands
                                    lines[side].data ? lines[side].rows : 0, unsigned(panels(side)),
                                    unsigned(pieces(side)), start_of(side)};
         const tropic_cuda_state *state = tropic_cuda_state_of(context);
-        if constexpr (Algebra::NEEDS != Needs::nothing)
+        /* A sample has waited for the operands and cleared the ranges, which then grow over all
+         * pieces of the product. */
+        const bool sampled = plan.verdict;
+        if (Algebra::NEEDS != Needs::nothing && !sampled)
             TROPIC_TRY(TROPIC_CU(cuMemsetD32Async, tropic_cuda_address(plan.ranges), 0,
                                  sizeof(Ranges) / 4, state->stream));
+        const int64_t most_blocks = int64_t{state->multiprocessors} * TROPIC_CUDA_PACK_BLOCKS;
         if constexpr (Algebra::NEEDS == Needs::range) {
             const int64_t blocks =
-                tropic_min(tropic_max(pieces(SIDE_A), pieces(SIDE_B)), state->multiprocessors * 8);
-            TROPIC_TRY(launch<scan_range<Algebra>>(context, {blocks, PACK_THREADS, 0}, work));
+                tropic_min(tropic_max(pieces(SIDE_A), pieces(SIDE_B)), most_blocks);
+            TROPIC_TRY(
+                launch<scan_range<Algebra>>(context, {blocks, PACK_THREADS, 0, sampled}, work));
         }
-        return launch<pack<Algebra>>(context, {pieces(SIDE_A) + pieces(SIDE_B), PACK_THREADS, 0},
-                                     work);
+        const int64_t blocks = tropic_min(pieces(SIDE_A) + pieces(SIDE_B), most_blocks);
+        return launch<pack<Algebra>>(context, {blocks, PACK_THREADS, 0, sampled}, work);
     }
 };
 

@@ -76,6 +76,7 @@ __global__
 __launch_bounds__(PACK_THREADS) void scan_range(const __grid_constant__ Packing<Algebra> work)
 {
     using T = typename Algebra::Element;
+    await_kernel();
     if (work.plan.is_pruned())
         return;
     unsigned first = 0;
@@ -122,29 +123,32 @@ __global__ __launch_bounds__(PACK_THREADS) void pack(const __grid_constant__ Pac
 {
     using Word = typename Algebra::Word;
     constexpr int WORDS = Vector<Word>::WORDS;
+    await_kernel();
     if (work.plan.is_pruned())
         return;
     const Algebra algebra(work.plan);
-    const Piece<Algebra> piece(work, blockIdx.x);
-    Word words[PACK_ROUNDS][WORDS];
-#pragma unroll
-    for (int i = 0; i < PACK_ROUNDS * WORDS; i++)
-        words[i / WORDS][i % WORDS] = encode_word(algebra, piece, i / WORDS, i % WORDS);
-
     [[maybe_unused]] bool positive = false, negative = false;
+    const unsigned pieces = work.operands[SIDE_A].pieces + work.operands[SIDE_B].pieces;
+    for (unsigned index = blockIdx.x; index < pieces; index += gridDim.x) {
+        const Piece<Algebra> piece(work, index);
+        Word words[PACK_ROUNDS][WORDS];
 #pragma unroll
-    for (int round = 0; round < PACK_ROUNDS; round++) {
-        Vector<Word> vector;
+        for (int i = 0; i < PACK_ROUNDS * WORDS; i++)
+            words[i / WORDS][i % WORDS] = encode_word(algebra, piece, i / WORDS, i % WORDS);
 #pragma unroll
-        for (int k = 0; k < WORDS; k++) {
-            const Word word = words[round][k];
-            vector.words[k] = piece.side == SIDE_A ? word : words[round][vector.place_in_b(k)];
-            if constexpr (Algebra::NEEDS == Needs::signs) {
-                positive |= word > 0 && word < Ends<Word>::high;
-                negative |= word < 0;
+        for (int round = 0; round < PACK_ROUNDS; round++) {
+            Vector<Word> vector;
+#pragma unroll
+            for (int k = 0; k < WORDS; k++) {
+                const Word word = words[round][k];
+                vector.words[k] = piece.side == SIDE_A ? word : words[round][vector.place_in_b(k)];
+                if constexpr (Algebra::NEEDS == Needs::signs) {
+                    positive |= word > 0 && word < Ends<Word>::high;
+                    negative |= word < 0;
+                }
             }
+            piece.packed[round * PACK_THREADS] = vector;
         }
-        piece.packed[round * PACK_THREADS] = vector;
     }
     if constexpr (Algebra::NEEDS == Needs::signs) {
         raise_flag(&work.plan.ranges->any_positive, positive);

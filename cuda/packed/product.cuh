@@ -13,7 +13,7 @@ namespace
 /* The fastest of those timed on Hopper. All fit the 64 KiB of shared memory of sm_75. */
 template <class Word>
 struct Shapes {
-    using Large = Shape<8, 8, 128, 3, 8, std::is_same_v<Word, float> ? 4 : 2>;
+    using Large = Shape<8, 8, 128, 3, 8, 2>;
     using Small = Shape<4, 4, 256, 2, 8, 8>;
     using Witness = Shape<8, 4, 128, 3, 4, 2>;
     using Ties = Shape<8, 4, 128, 4, 8, std::is_same_v<Word, float> ? 2 : 1>;

@@ -3,7 +3,7 @@
 #define TROPIC_CUDA_PRUNED_LISTS_CUH
 
 #include "packed/architecture.cuh"
-#include "pruned/plan.cuh"
+#include "pruned/sample.cuh"
 
 namespace
 {
@@ -12,24 +12,33 @@ constexpr int OFFSET_LINES = 32, OFFSET_THREADS = OFFSET_LINES * 32;
 /* On a multiprocessor. Many GPUs hold too few threads for two. */
 constexpr int OFFSET_BLOCKS = GPU_FAMILY == 9 ? 2 : 1;
 
-/* The first `row_blocks` blocks take rows of A. Each line has 32 threads: one warp if the line is
- * contiguous, and otherwise one lane of each warp. */
+/* The first `row_blocks` blocks take rows of A, and the last one only records the decision. Each
+ * line has 32 threads: one warp if the line is contiguous, and otherwise one lane of each warp. */
 template <class T>
 __global__ __launch_bounds__(OFFSET_THREADS, sizeof(T) == 8 ? 1 : OFFSET_BLOCKS) void find_offsets(
-    const __grid_constant__ Problem<T> problem, unsigned row_blocks, bool rows_are_contiguous,
-    bool cols_are_contiguous)
+    const __grid_constant__ Problem<T> problem, const __grid_constant__ Sample sample,
+    unsigned row_blocks, bool rows_are_contiguous, bool cols_are_contiguous)
 {
     constexpr int AHEAD = 8;
     __shared__ float bests[OFFSET_LINES][33], weights[OFFSET_LINES][33], leasts[OFFSET_LINES][33],
         factor_counts[OFFSET_LINES][33];
+    await_kernel();
+    const Forecast forecast(sample);
+    const float spread = TROPIC_CUDA_SOFTNESS * sample.findings->spread;
     if (problem.decision->verdict != TROPIC_CUDA_PRUNED)
+        return;
+    const bool decides = blockIdx.x == gridDim.x - 1;
+    if (decides && forecast.pays && threadIdx.x < 32)
+        decide(sample, forecast);
+    if (decides && !forecast.pays && threadIdx.x == 0)
+        problem.decision->verdict = TROPIC_CUDA_DECLINED;
+    if (decides || !forecast.pays)
         return;
     const int side = blockIdx.x >= row_blocks, warp = threadIdx.x / 32, lane = threadIdx.x % 32;
     const bool contiguous = side ? cols_are_contiguous : rows_are_contiguous;
     const int within = contiguous ? warp : lane, part = contiguous ? lane : warp;
     const int64_t first = int64_t{blockIdx.x - (side ? row_blocks : 0)} * OFFSET_LINES;
     const auto source = problem.line(side, min(first + within, problem.lines(side) - 1));
-    const float spread = TROPIC_CUDA_SOFTNESS * problem.decision->spread;
     const float rate = float(M_LOG2E) / spread;
     SoftMinimum soft;
     float least = NEVER, factors = 0;
@@ -78,26 +87,21 @@ struct alignas(16) ListCounts {
 
 /* A block sorts one row of one panel by counting. Each thread holds LIST_SPAN elements. */
 template <class T>
-__global__ __launch_bounds__(MOST_LIST_THREADS,
-                             2) void make_lists(const __grid_constant__ Problem<T> problem,
-                                                const __grid_constant__ Lists<T> lists)
+__device__ void make_list(const Problem<T> &problem, const Lists<T> &lists,
+                          const Decision &decision, unsigned list)
 {
     constexpr int PER_LANE = (LEVELS + 1) / 32;
     extern __shared__ ListCounts list_memory[];
     int *const counts = list_memory->counts;
     T *const values = reinterpret_cast<T *>(list_memory + 1);
     uint16_t *const sorted_cols = reinterpret_cast<uint16_t *>(values + lists.width);
-    const Decision decision = *problem.decision;
-    if (decision.verdict != TROPIC_CUDA_PRUNED)
-        return;
-    const unsigned panel = blockIdx.x / problem.depth;
+    const unsigned panel = list / problem.depth;
     const int cols = lists.cols_in(panel);
     const int first = threadIdx.x / 32 * 32 * LIST_SPAN + threadIdx.x % 32;
     const float *offsets = problem.offsets[1] + lists.left_of(panel) + first;
     T elements[LIST_SPAN];
-    problem.load(
-        {&problem.b(0, blockIdx.x % problem.depth, lists.left_of(panel)), problem.b.col_stride},
-        first, 32, cols, elements);
+    problem.load({&problem.b(0, list % problem.depth, lists.left_of(panel)), problem.b.col_stride},
+                 first, 32, cols, elements);
     for (int level = threadIdx.x; level <= LEVELS; level += blockDim.x)
         counts[level] = 0;
     __syncthreads();
@@ -106,7 +110,7 @@ __global__ __launch_bounds__(MOST_LIST_THREADS,
     problem.template bound<BELOW>(elements, keys);
 #pragma unroll
     for (int i = 0; i < LIST_SPAN; i++) {
-        const float offset = first + 32 * i < cols ? __ldg(offsets + 32 * i) : 0;
+        const float offset = first + 32 * i < cols ? offsets[32 * i] : 0;
         keys[i] = keys[i] == NEVER ? Ends<float>::nan : __fsub_rd(keys[i], offset);
     }
     int places[LIST_SPAN]; /* a level and a place within it, or negative */
@@ -140,12 +144,11 @@ __global__ __launch_bounds__(MOST_LIST_THREADS,
         }
         if (threadIdx.x == 31 && incomplete)
             ends.items[PER_LANE - 1] = Lists<T>::INCOMPLETE;
-        reinterpret_cast<Packet<uint16_t> *>(lists.ends)[int64_t{blockIdx.x} * 32 + threadIdx.x] =
-            ends;
+        reinterpret_cast<Packet<uint16_t> *>(lists.ends)[int64_t{list} * 32 + threadIdx.x] = ends;
         least = across_warp<Least>(
             threadIdx.x < blockDim.x / 32 ? list_memory->least_keys[threadIdx.x] : NEVER);
         if (threadIdx.x == 0)
-            lists.least_keys[blockIdx.x] = least;
+            lists.least_keys[list] = least;
     }
     __syncthreads();
 
@@ -164,11 +167,28 @@ __global__ __launch_bounds__(MOST_LIST_THREADS,
     }
     __syncthreads();
 
-    const int64_t start = int64_t{blockIdx.x} * (lists.width / PACKET);
+    const int64_t start = int64_t{list} * (lists.width / PACKET);
     for (int packet = threadIdx.x; packet < packets; packet += blockDim.x) {
         lists.values[start + packet] = reinterpret_cast<Packet<T> *>(values)[packet];
         lists.cols[start + packet] = reinterpret_cast<Packet<uint16_t> *>(sorted_cols)[packet];
     }
+}
+
+template <class T>
+__global__
+__launch_bounds__(MOST_LIST_THREADS, RESIDENT_THREADS / MOST_LIST_THREADS) void make_lists(
+    const __grid_constant__ Problem<T> problem, const __grid_constant__ Lists<T> lists,
+    unsigned count)
+{
+    await_kernel();
+    const Decision decision = *problem.decision;
+    if (decision.verdict != TROPIC_CUDA_PRUNED)
+        return;
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        problem.decision->rows_taken = 0;
+#pragma unroll 1
+    for (unsigned list = blockIdx.x; list < count; list += gridDim.x)
+        make_list(problem, lists, decision, list);
 }
 
 } // namespace

@@ -8,6 +8,8 @@ namespace
 {
 
 constexpr int LEVELS = 127;
+/* On a multiprocessor, of the kernels that make lists and rows. They have 64 registers each. */
+constexpr int RESIDENT_THREADS = 1024;
 
 /* What the sample decides. It lies in device memory, and the host never reads it. */
 struct Decision {
@@ -16,6 +18,7 @@ struct Decision {
     float margin; /* a row's first limit lies this far above its offset */
     /* Keys up to `top` are listed, in levels that start at `bottom`. */
     float bottom, top, levels_per_cost;
+    unsigned rows_taken;        /* after the first of each block */
     unsigned long long overrun; /* in terms */
 
     /* Never less for a larger key. */
@@ -175,19 +178,26 @@ __device__ float across_warp(float value)
     return value;
 }
 
-template <class Operation>
-__device__ float across_block(float value)
+/* Reduces each value by its own operation, all behind one barrier. No kernel may use the same
+ * operations twice. */
+template <class... Operations, class... Values>
+__device__ void across_block(Values &...values)
 {
-    __shared__ float of_warps[32];
-    value = across_warp<Operation>(value);
+    __shared__ float of_warps[sizeof...(Values)][32];
+    const int lane = threadIdx.x % 32, warps = blockDim.x / 32;
+    const auto fold = [&](int lanes) {
+#pragma unroll 1
+        for (int distance = lanes / 2; distance; distance /= 2)
+            ((values = Operations()(values, __shfl_xor_sync(WHOLE_WARP, values, distance))), ...);
+    };
+    fold(32);
+    int index = 0;
+    if (lane == 0)
+        ((of_warps[index++][threadIdx.x / 32] = values), ...);
     __syncthreads();
-    if (threadIdx.x % 32 == 0)
-        of_warps[threadIdx.x / 32] = value;
-    __syncthreads();
-    value = of_warps[0];
-    for (unsigned warp = 1; warp < blockDim.x / 32; warp++)
-        value = Operation()(value, of_warps[warp]);
-    return value;
+    index = 0;
+    ((values = of_warps[index++][lane & (warps - 1)]), ...);
+    fold(warps);
 }
 
 } // namespace

@@ -26,6 +26,13 @@ static_assert(TROPIC_CUDA_MOST_SCRATCH <= 1 << 30);
 
 /* ---- Time, in cycles of a multiprocessor for each element of C ---- */
 
+/* In terms of four bytes. */
+double terms_of(const tropic_product &product)
+{
+    return double(product.c.rows) * double(product.c.cols) * double(product.a.cols) *
+           double(tropic_type_size(product.c.type)) / 4;
+}
+
 struct Estimate {
     double dense, fixed, formed_term;
 
@@ -127,6 +134,17 @@ struct Layout {
 
 /* ---- One matrix ---- */
 
+/* A short product has no more blocks than fit at once, so that an idle launch ends in one wave. A
+ * long one has a block for each task, so that streams of higher priority get their turn. */
+tropic_cuda_grid grid_for(const tropic_context *context, const tropic_product &product,
+                          int64_t tasks, int threads, size_t shared_bytes)
+{
+    const int64_t resident =
+        int64_t{tropic_cuda_state_of(context)->multiprocessors} * (RESIDENT_THREADS / threads);
+    const bool is_short = terms_of(product) < TROPIC_CUDA_SHORT_TERMS;
+    return {is_short ? tropic_min(tasks, resident) : tasks, threads, shared_bytes, EARLY};
+}
+
 template <class T>
 tropic_status multiply(tropic_context *context, const tropic_product &product, bool forced,
                        bool starts_batch, const Layout &layout, char *scratch)
@@ -153,16 +171,17 @@ tropic_status multiply(tropic_context *context, const tropic_product &product, b
                            logf(float(k)) + TROPIC_CUDA_FORMED_TERMS,
                            most_terms,
                            !b_runs_down};
-    TROPIC_TRY(
-        launch<draw_lines<T>>(context, {2 * SAMPLED, 1024, 0}, problem, sample, starts_batch));
-    TROPIC_TRY(launch<multiply_lines>(context, {PAIR_BLOCKS, SAMPLE_THREADS, 0}, sample));
-    TROPIC_TRY(launch<summarise_lines>(context, {2 * SAMPLED, SAMPLE_THREADS, 0}, sample));
-    TROPIC_TRY(launch<count_terms>(context, {PAIR_BLOCKS, SAMPLE_THREADS, 0}, sample));
+    const int64_t line_blocks = tropic_ceil_div(sample.depth, SAMPLE_THREADS);
+    TROPIC_TRY(launch<draw_lines<T>>(context, {2 * SAMPLED * line_blocks, SAMPLE_THREADS, 0, EARLY},
+                                     problem, sample, starts_batch));
+    TROPIC_TRY(launch<multiply_lines>(context, {PAIR_BLOCKS, SAMPLE_THREADS, 0, EARLY}, sample));
+    TROPIC_TRY(launch<summarise_lines>(context, {2 * SAMPLED, SAMPLE_THREADS, 0, EARLY}, sample));
+    TROPIC_TRY(launch<count_terms>(context, {PAIR_BLOCKS, SAMPLE_THREADS, 0, EARLY}, sample));
 
     const int64_t row_blocks = tropic_ceil_div(m, OFFSET_LINES);
     TROPIC_TRY(launch<find_offsets<T>>(
-        context, {row_blocks + tropic_ceil_div(n, OFFSET_LINES), OFFSET_THREADS, 0}, problem,
-        unsigned(row_blocks), !tropic_cuda_runs_down(&product.a), b_runs_down));
+        context, {row_blocks + tropic_ceil_div(n, OFFSET_LINES) + 1, OFFSET_THREADS, 0, EARLY},
+        problem, sample, unsigned(row_blocks), !tropic_cuda_runs_down(&product.a), b_runs_down));
 
     const double dense_terms = double(m) * double(n) * estimate.dense / estimate.formed_term;
     const Budget budget = {most_terms, float(TROPIC_CUDA_OVERRUN_SHARE * dense_terms)};
@@ -181,10 +200,12 @@ tropic_status multiply(tropic_context *context, const tropic_product &product, b
                                 reinterpret_cast<Packet<T> *>(scratch + layout.values),
                                 reinterpret_cast<Packet<uint16_t> *>(scratch + layout.cols)};
         const int64_t panels = tropic_ceil_div(lists.end_col - left, layout.width);
-        TROPIC_TRY(
-            launch<make_lists<T>>(context, {panels * k, list_threads, list_bytes}, problem, lists));
-        TROPIC_TRY(launch<multiply_rows<T>>(context, {panels * m, threads, row_bytes}, problem,
-                                            lists, budget));
+        TROPIC_TRY(launch<make_lists<T>>(
+            context, grid_for(context, product, panels * k, list_threads, list_bytes), problem,
+            lists, unsigned(panels * k)));
+        TROPIC_TRY(launch<multiply_rows<T>>(
+            context, grid_for(context, product, panels * m, threads, row_bytes), problem, lists,
+            budget, unsigned(panels * m)));
     }
     return TROPIC_OK;
 }
@@ -193,9 +214,7 @@ tropic_status multiply(tropic_context *context, const tropic_product &product, b
 
 bool tropic_cuda_pruning_may_pay(const tropic_product *product)
 {
-    const double terms =
-        double(product->c.rows) * double(product->c.cols) * double(product->a.cols);
-    return terms * double(tropic_type_size(product->c.type)) / 4 >=
+    return terms_of(*product) >=
                TROPIC_CUDA_PRUNE_TERMS + TROPIC_CUDA_SAMPLE_AREA * double(product->a.cols) &&
            Estimate(*product).most_terms() >= 2;
 }

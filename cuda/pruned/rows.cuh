@@ -21,6 +21,7 @@ struct Doubt {
  * any witnesses. */
 struct alignas(16) RowQueues {
     Decision decision;
+    unsigned task;
     int whole_count, doubt_count;
     unsigned long long tally;        /* of requests, and in the high half of their packets */
     int whole_rows[MOST_WHOLE_ROWS]; /* of B, which are read in place */
@@ -153,7 +154,7 @@ class Row
                 wanted[i] = requests[min(request + __popc(lasts & ((1u << lane) - 1)), count - 1)];
                 wanted[i].base = first + lane < end ? wanted[i].base + first + lane : 0;
                 values[i] = lists.values[unsigned(wanted[i].base)];
-                places[i] = __ldg(reinterpret_cast<uint2 *>(lists.cols) + unsigned(wanted[i].base));
+                places[i] = reinterpret_cast<uint2 *>(lists.cols)[unsigned(wanted[i].base)];
                 request += __popc(lasts);
             }
 #pragma unroll
@@ -175,17 +176,16 @@ class Row
         float costs[ROW_SPAN], leasts[ROW_SPAN];
 #pragma unroll
         for (int i = 0; i < ROW_SPAN; i++)
-            leasts[i] = __ldg(lists.least_keys +
-                              (first_list + min(first + i * int(blockDim.x), problem.depth - 1)));
+            leasts[i] =
+                lists.least_keys[first_list + min(first + i * int(blockDim.x), problem.depth - 1)];
         problem.template bound<BELOW>(x, costs);
 #pragma unroll
         for (int i = 0; i < ROW_SPAN; i++) {
             const float most = problem.costs.allowance(limit, costs[i]);
             const int list = first_list + first + i * int(blockDim.x);
-            packets[i] =
-                most >= leasts[i]
-                    ? __ldg(lists.ends + (list * (LEVELS + 1) + queues.decision.level_of(most)))
-                    : 0;
+            packets[i] = most >= leasts[i]
+                             ? lists.ends[list * (LEVELS + 1) + queues.decision.level_of(most)]
+                             : 0;
         }
 #pragma unroll
         for (int i = 0; i < ROW_SPAN; i++) {
@@ -478,23 +478,34 @@ class Row
 };
 
 template <class T>
-__global__
-__launch_bounds__(TROPIC_CUDA_ROW_THREADS, 1024 / TROPIC_CUDA_ROW_THREADS) void multiply_rows(
-    const __grid_constant__ Problem<T> problem, const __grid_constant__ Lists<T> lists,
-    Budget budget)
+__global__ __launch_bounds__(
+    TROPIC_CUDA_ROW_THREADS,
+    RESIDENT_THREADS /
+        TROPIC_CUDA_ROW_THREADS) void multiply_rows(const __grid_constant__ Problem<T> problem,
+                                                    const __grid_constant__ Lists<T> lists,
+                                                    Budget budget, unsigned tasks)
 {
     extern __shared__ RowQueues row_memory[];
-    /* Another block may give up at any time, so one thread reads for all. */
-    if (threadIdx.x == 0)
-        row_memory->decision = *problem.decision;
-    __syncthreads();
-    if (row_memory->decision.verdict != TROPIC_CUDA_PRUNED)
-        return;
-    const auto rows = unsigned(problem.out.rows);
-    Row<T> row(problem, lists, row_memory, blockIdx.x / rows, blockIdx.x % rows);
-    row.start();
-    if (row.solve(budget))
+    await_kernel();
+    for (bool first = true;; first = false) {
+        /* Another block may give up at any time, so one thread reads for all. */
+        if (threadIdx.x == 0) {
+            row_memory->task =
+                first ? blockIdx.x : gridDim.x + atomicAdd(&problem.decision->rows_taken, 1);
+            row_memory->decision = *problem.decision;
+        }
+        __syncthreads();
+        const unsigned task = row_memory->task, rows = unsigned(problem.out.rows);
+        if (row_memory->decision.verdict != TROPIC_CUDA_PRUNED || task >= tasks)
+            return;
+        Row<T> row(problem, lists, row_memory, task / rows, task % rows);
+        row.start();
+        if (!row.solve(budget))
+            return;
         row.deliver();
+        if (gridDim.x == tasks)
+            return;
+    }
 }
 
 } // namespace

@@ -36,14 +36,27 @@ static tropic_status report(const tropic_cuda_state *state, cudaError_t callers,
                        major, minor, major, minor);
 }
 
-tropic_status tropic_cuda_load_kernels(const tropic_cuda_state *state)
+tropic_status tropic_cuda_load_kernels(tropic_cuda_state *state)
 {
     const cudaError_t callers = cudaPeekAtLastError();
     cudaError_t ours = cudaSuccess;
     struct cudaFuncAttributes attributes;
-    for (const tropic_cuda_kernel *each = kernels; each && ours == cudaSuccess; each = each->next)
+    state->kernels_await = true;
+    for (const tropic_cuda_kernel *each = kernels; each && ours == cudaSuccess; each = each->next) {
         ours = cudaFuncGetAttributes(&attributes, each->function);
+        /* The PTX counts and not the GPU, which may have compiled an older one's. */
+        state->kernels_await &= ours == cudaSuccess && attributes.ptxVersion >= 90;
+    }
     return report(state, callers, ours, "loading the kernels");
+}
+
+/* In a graph an early start would be an edge of a kind that cudaGraphGetEdges refuses to list. */
+static bool can_start_early(const tropic_cuda_state *state)
+{
+    CUstreamCaptureStatus capture;
+    return state->kernels_await &&
+           tropic_cu.cuStreamIsCapturing(state->stream, &capture) == CUDA_SUCCESS &&
+           capture == CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 tropic_status tropic_cuda_launch(tropic_context *context, const void *function,
@@ -65,10 +78,16 @@ tropic_status tropic_cuda_launch(tropic_context *context, const void *function,
             function, cudaFuncAttributeMaxDynamicSharedMemorySize,
             tropic_cuda_attribute(state->device,
                                   CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
-    const dim3 blocks = {(unsigned)grid.blocks, 1, 1}, threads = {(unsigned)grid.threads, 1, 1};
+    cudaLaunchAttribute early_start = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                       .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t config = {.gridDim = {(unsigned)grid.blocks, 1, 1},
+                                       .blockDim = {(unsigned)grid.threads, 1, 1},
+                                       .dynamicSmemBytes = grid.shared_bytes,
+                                       .stream = state->stream,
+                                       .attrs = &early_start,
+                                       .numAttrs = grid.starts_early && can_start_early(state)};
     if (ours == cudaSuccess)
-        ours = cudaLaunchKernel(function, blocks, threads, arguments, grid.shared_bytes,
-                                state->stream);
+        ours = cudaLaunchKernelExC(&config, function, arguments);
     return report(state, callers, ours, "a kernel launch");
 }
 

@@ -9,6 +9,8 @@
 namespace
 {
 
+constexpr bool EARLY = true;
+
 template <auto KERNEL, class Signature = decltype(KERNEL)>
 struct Launcher;
 
@@ -32,6 +34,24 @@ struct Launcher<KERNEL, void (*)(Parameters...)> {
 /* launch<kernel>(context, {blocks, threads, shared bytes}, arguments...) */
 template <auto KERNEL>
 Launcher<KERNEL> launch;
+
+/* Programmatic dependent launch. A kernel that starts early begins with one of these, which wait
+ * for the kernel before and let the next one start. What is written after a kernel has started, it
+ * must not read by __ldg, which the compiler may move above the wait. */
+__device__ inline void await_kernel()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/* For the first kernel of a call. The later ones then start with the operands complete. */
+__device__ inline void await_callers_work()
+{
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
 
 template <class T>
 struct View {

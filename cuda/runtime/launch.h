@@ -20,6 +20,12 @@ typedef struct tropic_cuda_grid {
     int64_t blocks; /* 0 launches nothing */
     int threads;
     size_t shared_bytes;
+    /* While the kernel before still runs. See await_kernel in launch.cuh. */
+#ifdef __cplusplus
+    bool starts_early = false;
+#else
+    bool starts_early;
+#endif
 } tropic_cuda_grid;
 
 tropic_status tropic_cuda_launch(tropic_context *context, const void *function,

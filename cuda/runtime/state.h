@@ -35,6 +35,7 @@ typedef struct tropic_cuda_state {
     CUstream stream;
     bool owns_stream;
     int multiprocessors;
+    bool kernels_await;    /* await_kernel is compiled in */
     uint64_t number;       /* not 0, and unique in the process */
     bool may_have_skipped; /* it has queued a sparse product, which a graph may repeat */
 
@@ -73,7 +74,7 @@ int tropic_cuda_attribute(CUdevice device, CUdevice_attribute attribute);
 /* ---- launch.c ---- */
 
 /* Loads every kernel now, since loading one at its first launch can wait for the whole GPU. */
-tropic_status tropic_cuda_load_kernels(const tropic_cuda_state *state);
+tropic_status tropic_cuda_load_kernels(tropic_cuda_state *state);
 
 /* ---- pools.c ---- */
 

@@ -34,6 +34,7 @@ enum {
 
 enum {
     TROPIC_CUDA_ENOUGH_THREADS = 1 << 17,
+    TROPIC_CUDA_PACK_BLOCKS = 8,   /* for each multiprocessor */
     TROPIC_CUDA_THREAD_TERMS = 16, /* the least for each thread that shares an element */
     /* In the skinny kernel: the least rows to repeat along, and the threads that go along a long
        axis before they turn to the next. */
@@ -66,8 +67,10 @@ enum {
 /* It is tried from this k, and if there are so many terms and so many more for each k. The sample
  * and the idle launches then take a Hopper under 3% of the dense kernel's time. */
 #define TROPIC_CUDA_PRUNE_DEPTH 512
-#define TROPIC_CUDA_PRUNE_TERMS 1.9e10
-#define TROPIC_CUDA_SAMPLE_AREA 1.8e6
+#define TROPIC_CUDA_PRUNE_TERMS 6.1e9
+#define TROPIC_CUDA_SAMPLE_AREA 1.2e6
+/* Below so many terms, a block of threads takes several rows. */
+#define TROPIC_CUDA_SHORT_TERMS 2.5e10
 /* Forced pruning takes the matrices of a batch one by one, so it leaves many small ones dense. */
 #define TROPIC_CUDA_FORCED_BATCH 16
 /* The terms to form for each element of C are ln k and so many more. With t terms, a share of e to

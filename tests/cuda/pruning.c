@@ -1,5 +1,5 @@
-/* What the device decides about pruning, as the workspace shows it. Each product is captured, and
- * has only the workspace that release 1.0 asked for. */
+/* What the device decides about pruning, as the workspace shows it. Each product is both queued and
+ * captured, and has at most the workspace that release 1.0 asked for. */
 #include "gpu.h"
 
 #include "core/product.h"
@@ -29,65 +29,88 @@ static tropic_matrix cut(tropic_matrix view, int64_t batch)
     return tropic_view_batched(view, batch, view.rows * view.cols);
 }
 
-static void assert_equal_and_free(const tropic_matrix *x, const tropic_matrix *y)
+static void assert_equal(const tropic_matrix *x, const tropic_matrix *y)
 {
-    const size_t bytes = AREA * sizeof(float);
+    const size_t bytes = (size_t)(x->batch * x->rows * x->cols) * sizeof(float);
     char *copies = malloc(2 * bytes);
     assert_cuda(cudaMemcpy(copies, x->data, bytes, cudaMemcpyDeviceToHost));
     assert_cuda(cudaMemcpy(copies + bytes, y->data, bytes, cudaMemcpyDeviceToHost));
     assert_true(memcmp(copies, copies + bytes, bytes) == 0);
     free(copies);
-    assert_cuda(cudaFree(x->data));
-    assert_cuda(cudaFree(y->data));
+}
+
+/* A dense product in one piece is at most clearing, a scan, packing and the tiles. */
+static void check_graph(cudaGraph_t graph, bool is_one_dense_piece)
+{
+    size_t count = 0;
+    assert_allocates_nothing(graph);
+    assert_cuda(cudaGraphGetNodes(graph, NULL, &count));
+    assert_int_equal(count <= 4, is_one_dense_piece);
+#if CUDART_VERSION >= 13000
+    /* Without room for their kinds, CUDA lists only plain edges. */
+    cudaGraphNode_t ends[2][64];
+    count = 64;
+    assert_cuda(cudaGraphGetEdges(graph, ends[0], ends[1], NULL, &count));
+#endif
 }
 
 /* Also compares the values and witnesses with the dense kernel's. */
-static uint32_t verdict_on_batch(tropic_semiring semiring, tropic_mode mode, int64_t batch)
+static uint32_t verdict_within(size_t bytes, tropic_semiring semiring, tropic_mode mode,
+                               int64_t batch)
 {
+    enum { DENSE, CAPTURED, QUEUED, WAYS };
     const tropic_matrix a = cut(on_device(factors[0], TROPIC_F32, SIDE, DEPTH), batch);
     const tropic_matrix b = on_device(factors[1], TROPIC_F32, DEPTH, SIDE);
     cudaStream_t stream = new_stream();
     tropic_context *context = context_on(stream, 0);
-    void *workspace = NULL;
-    assert_cuda(cudaMalloc(&workspace, WORKSPACE_BYTES));
-    assert_ok(tropic_cuda_set_workspace(context, workspace, WORKSPACE_BYTES));
-    tropic_matrix c[2], witnesses[2];
-    for (int pruned = 0; pruned < 2; pruned++) {
-        c[pruned] = cut(on_device(old_c, TROPIC_F32, SIDE, SIDE), batch);
-        witnesses[pruned] = cut(on_device(old_c, TROPIC_I32, SIDE, SIDE), batch);
+    char *workspace = NULL;
+    assert_cuda(cudaMalloc((void **)&workspace, bytes));
+    assert_ok(tropic_cuda_set_workspace(context, workspace, bytes));
+    tropic_matrix c[WAYS], witnesses[WAYS];
+    uint32_t verdicts[WAYS];
+    for (int way = 0; way < WAYS; way++) {
+        c[way] = cut(on_device(old_c, TROPIC_F32, SIDE, SIDE), batch);
+        witnesses[way] = cut(on_device(old_c, TROPIC_I32, SIDE, SIDE), batch);
+        assert_cuda(cudaMemset(workspace, 0xff, bytes));
         assert_cuda(cudaDeviceSynchronize());
         tropic_gemm_options options = TROPIC_GEMM_OPTIONS_INIT;
-        options.witness = &witnesses[pruned];
-        options.prune = pruned ? TROPIC_PRUNE_AUTO : TROPIC_PRUNE_OFF;
-        cudaGraph_t graph = NULL;
-        size_t nodes = 0;
-        assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        options.witness = &witnesses[way];
+        options.prune = way == DENSE ? TROPIC_PRUNE_OFF : TROPIC_PRUNE_AUTO;
+        if (way != QUEUED)
+            assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
         const tropic_status status =
-            tropic_gemm(context, semiring, &a, &b, mode, &c[pruned], &options);
-        assert_cuda(cudaStreamEndCapture(stream, &graph));
+            tropic_gemm(context, semiring, &a, &b, mode, &c[way], &options);
+        cudaGraph_t graph = NULL;
+        assert_cuda(way == QUEUED ? cudaStreamSynchronize(stream)
+                                  : cudaStreamEndCapture(stream, &graph));
         assert_ok(status);
-        assert_allocates_nothing(graph);
-        /* The dense product is in one piece: at most clearing, a scan, packing and the tiles. */
-        assert_cuda(cudaGraphGetNodes(graph, NULL, &nodes));
-        assert_true(pruned ? nodes > 4 : nodes <= 4);
-        replay(graph, stream, 1);
+        if (graph) {
+            check_graph(graph, way == DENSE && bytes == WORKSPACE_BYTES);
+            replay(graph, stream, 1);
+        }
+        assert_cuda(cudaMemcpy(&verdicts[way], workspace + TROPIC_CUDA_VERDICT_OFFSET,
+                               sizeof verdicts[way], cudaMemcpyDeviceToHost));
     }
-    uint32_t verdict;
-    assert_cuda(cudaMemcpy(&verdict, (char *)workspace + TROPIC_CUDA_VERDICT_OFFSET, sizeof verdict,
-                           cudaMemcpyDeviceToHost));
-    assert_equal_and_free(&c[0], &c[1]);
-    assert_equal_and_free(&witnesses[0], &witnesses[1]);
+    for (int way = CAPTURED; way < WAYS; way++) {
+        assert_equal(&c[DENSE], &c[way]);
+        assert_equal(&witnesses[DENSE], &witnesses[way]);
+    }
+    assert_int_equal(verdicts[CAPTURED], verdicts[QUEUED]);
     tropic_context_destroy(context);
     assert_cuda(cudaStreamDestroy(stream));
+    for (int way = 0; way < WAYS; way++) {
+        assert_cuda(cudaFree(c[way].data));
+        assert_cuda(cudaFree(witnesses[way].data));
+    }
     assert_cuda(cudaFree(a.data));
     assert_cuda(cudaFree(b.data));
     assert_cuda(cudaFree(workspace));
-    return verdict;
+    return verdicts[QUEUED];
 }
 
 static uint32_t verdict_on(tropic_semiring semiring, tropic_mode mode)
 {
-    return verdict_on_batch(semiring, mode, 1);
+    return verdict_within(WORKSPACE_BYTES, semiring, mode, 1);
 }
 
 static void fill_evenly(float *data, int64_t count, double low, double high)
@@ -135,7 +158,8 @@ TEST(winners_and_ties_just_outside_each_limit)
 TEST(a_batch_with_one_b_is_pruned_as_one_product)
 {
     begin(-1, 1);
-    assert_int_equal(verdict_on_batch(TROPIC_MAX_PLUS, TROPIC_OVERWRITE, 12), TROPIC_CUDA_PRUNED);
+    assert_int_equal(verdict_within(WORKSPACE_BYTES, TROPIC_MAX_PLUS, TROPIC_OVERWRITE, 12),
+                     TROPIC_CUDA_PRUNED);
 }
 
 TEST(ties_and_negative_factors_are_declined)
@@ -144,6 +168,21 @@ TEST(ties_and_negative_factors_are_declined)
     assert_int_equal(verdict_on(TROPIC_MIN_PLUS, TROPIC_ACCUMULATE), TROPIC_CUDA_DECLINED);
     begin(-1, 1);
     assert_int_equal(verdict_on(TROPIC_MAX_TIMES, TROPIC_OVERWRITE), TROPIC_CUDA_DECLINED);
+}
+
+/* The lists take several rounds, and the dense kernel several pieces. The later pieces have both
+ * signs, for which the first one's inner loop is wrong. */
+TEST(a_small_workspace_gives_the_same_verdicts)
+{
+    const size_t bytes = (size_t)WORKSPACE_BYTES / 2;
+    begin(1, 2);
+    assert_int_equal(verdict_within(bytes, TROPIC_MIN_PLUS, TROPIC_OVERWRITE, 1),
+                     TROPIC_CUDA_PRUNED);
+    begin(1, 1);
+    for (int64_t at = FACTOR_AREA / 2; at < FACTOR_AREA; at++)
+        factors[0][at] = (float)(at % 3 * 2 - 4);
+    assert_int_equal(verdict_within(bytes, TROPIC_MIN_PLUS, TROPIC_OVERWRITE, 1),
+                     TROPIC_CUDA_DECLINED);
 }
 
 /* Rows of negative factors, which the sample misses: it takes rows 2895 and 3050. Other rows have
@@ -156,6 +195,50 @@ TEST(a_run_that_goes_badly_ends_dense)
     assert_int_equal(verdict_on(TROPIC_MAX_TIMES, TROPIC_ACCUMULATE), TROPIC_CUDA_GAVE_UP);
 }
 
+/* Kernels start before the one ahead of them has ended. Here each product needs the last one's
+ * result, and the first needs a copy that another stream still holds back. */
+TEST(early_starts_keep_the_order_of_streams)
+{
+    begin(1, 2);
+    const tropic_matrix a = on_device(factors[0], TROPIC_F32, SIDE, DEPTH);
+    const tropic_matrix b = on_device(factors[1], TROPIC_F32, DEPTH, DEPTH);
+    cudaStream_t streams[] = {new_stream(), new_stream()};
+    tropic_context *context = context_on(streams[0], 0);
+    cudaEvent_t copied = NULL;
+    assert_cuda(cudaEventCreate(&copied));
+    tropic_matrix x[2][2];
+    for (int pruned = 0; pruned < 2; pruned++) {
+        for (int i = 0; i < 2; i++)
+            x[pruned][i] = on_device(old_c, TROPIC_F32, SIDE, DEPTH);
+        assert_cuda(cudaDeviceSynchronize());
+        tropic_gemm_options options = TROPIC_GEMM_OPTIONS_INIT;
+        options.prune = pruned ? TROPIC_PRUNE_AUTO : TROPIC_PRUNE_OFF;
+        gate barrier;
+        gate_close(&barrier, streams[1]);
+        assert_cuda(cudaMemcpyAsync(x[pruned][0].data, a.data, FACTOR_AREA * sizeof(float),
+                                    cudaMemcpyDeviceToDevice, streams[1]));
+        assert_cuda(cudaEventRecord(copied, streams[1]));
+        assert_ok(tropic_gemm(context, TROPIC_MAX_PLUS, &a, &b, TROPIC_OVERWRITE, &x[pruned][1],
+                              &options));
+        assert_cuda(cudaStreamWaitEvent(streams[0], copied, 0));
+        for (int step = 0; step < 6; step++)
+            assert_ok(tropic_gemm(context, TROPIC_MIN_PLUS, &x[pruned][step % 2], &b,
+                                  TROPIC_OVERWRITE, &x[pruned][1 - step % 2], &options));
+        gate_open(&barrier);
+        assert_cuda(cudaDeviceSynchronize());
+    }
+    assert_equal(&x[0][0], &x[1][0]);
+    tropic_context_destroy(context);
+    assert_cuda(cudaEventDestroy(copied));
+    for (int i = 0; i < 2; i++) {
+        assert_cuda(cudaStreamDestroy(streams[i]));
+        assert_cuda(cudaFree(x[i][0].data));
+        assert_cuda(cudaFree(x[i][1].data));
+    }
+    assert_cuda(cudaFree(a.data));
+    assert_cuda(cudaFree(b.data));
+}
+
 int run_pruning_verdict_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -163,7 +246,9 @@ int run_pruning_verdict_tests(void)
         cmocka_unit_test(winners_and_ties_just_outside_each_limit),
         cmocka_unit_test(a_batch_with_one_b_is_pruned_as_one_product),
         cmocka_unit_test(ties_and_negative_factors_are_declined),
-        cmocka_unit_test(a_run_that_goes_badly_ends_dense)};
+        cmocka_unit_test(a_small_workspace_gives_the_same_verdicts),
+        cmocka_unit_test(a_run_that_goes_badly_ends_dense),
+        cmocka_unit_test(early_starts_keep_the_order_of_streams)};
     factors[0] = malloc((2 * FACTOR_AREA + AREA) * sizeof(float));
     factors[1] = factors[0] + FACTOR_AREA;
     old_c = factors[1] + FACTOR_AREA;
