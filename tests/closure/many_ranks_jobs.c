@@ -168,6 +168,33 @@ static void a_device_is_divided_among_the_ranks_that_share_it(void **state)
     graph_free(&graph);
 }
 
+static int dawdle_on_the_last_rank(tropic_phase phase, int64_t done, int64_t total, void *user_data)
+{
+    (void)user_data;
+    if (phase == TROPIC_PHASE_SOURCES && done == total && world.rank == world.ranks - 1)
+        usleep(400000);
+    return 0;
+}
+
+static void solving_includes_the_wait_for_a_slower_rank(void **state)
+{
+    (void)state;
+    if (world.ranks == 1)
+        skip();
+    test_random random = {6};
+    test_graph graph = graph_random(&random, SHORTEST, GRAPH_PLAIN, 40, 150);
+    tropic_mpi_apsp_options options = TROPIC_MPI_APSP_OPTIONS_INIT;
+    tropic_mpi_apsp_report report = TROPIC_MPI_APSP_REPORT_INIT;
+    options.edges = world.rank == 0 ? &graph.edges : NULL;
+    options.method = TROPIC_METHOD_DIJKSTRA;
+    options.progress = dawdle_on_the_last_rank;
+    const double start = MPI_Wtime();
+    assert_ok(tropic_mpi_apsp(job_place.grid, fixture.context, TROPIC_MIN_PLUS, &options, &report));
+    const double whole = MPI_Wtime() - start;
+    assert_true(report.solve_seconds > 0.2 && report.solve_seconds <= whole);
+    graph_free(&graph);
+}
+
 int run_job_tests(void)
 {
     const struct CMUnitTest jobs[] = {
@@ -175,6 +202,7 @@ int run_job_tests(void)
         cmocka_unit_test(a_checkpoint_knows_its_closure),
         cmocka_unit_test(a_matrix_is_closed_by_the_method_asked_for),
         cmocka_unit_test(a_device_is_divided_among_the_ranks_that_share_it),
+        cmocka_unit_test(solving_includes_the_wait_for_a_slower_rank),
     };
     return cmocka_run_group_tests(jobs, make_job_place, remove_job_place);
 }

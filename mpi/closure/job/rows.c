@@ -255,11 +255,14 @@ void tropic_write_rows(tropic_job *job)
         take_step(&self);
         if (job->comm->dry)
             break;
+        start = omp_get_wtime();
         tropic_end_step(job, TROPIC_PHASE_SOURCES, job->finished.count, rows);
         const tropic_action action =
             job->finished.count < rows ? tropic_agree_on_action(job) : TROPIC_CONTINUE;
         if (action != TROPIC_CONTINUE || job->finished.count == rows)
             share_progress(&self);
+        /* Here a rank waits for the slowest. */
+        tropic_charge(&job->report.solve_seconds, &start);
         tropic_act(job, action);
     }
     tropic_close_table(self.table);
