@@ -163,7 +163,7 @@ TROPIC_INLINE void fetch_row(const tropic_matrix *batch, int64_t size, int64_t i
         return;
     const char *row =
         (const char *)batch->data + (batch->batch_stride + i * batch->row_stride) * size;
-    for (int64_t at = 0; at < batch->cols * size; at += 64)
+    for (int64_t at = 0; at < batch->cols * size; at += CACHE_LINE)
         __builtin_prefetch(row + at);
 }
 
